@@ -1,0 +1,1 @@
+"""What a model is. Plain attrs classes and pure functions, with no NumPy or numba."""

@@ -1,0 +1,93 @@
+"""The columns that a model reads, the answers it gives, and what counts as a value."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cached_property
+from math import isnan
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from dtree_rules.errors import DtreeError
+
+Name = str | int
+Label = str | bool | int | float
+Kind = Literal["number", "category"]
+Task = Literal["classification", "regression"]
+
+
+def as_label(value: Any) -> Label | None:
+    """A cell as plain Python, or None if it is missing. Whole numbers become ints."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if value is None or type(value).__name__ in {"NAType", "NaTType"}:
+        return None
+    if type(value).__name__ == "bool":  # NumPy's is no subclass of Python's
+        return bool(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        number = float(value)
+        if isnan(number):
+            return None
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    raise DtreeError(f"{value!r} is a {type(value).__name__}, not text, a number or a boolean.")
+
+
+def sorted_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """Numbers in order, then text in order."""
+    return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
+
+
+@frozen
+class Feature:
+    """One input column."""
+
+    name: Name
+    kind: Kind
+    categories: tuple[Label, ...] = field(default=(), converter=tuple[Label, ...])
+    gaps: bool = False
+    """Whether training saw missing values here."""
+    median: float | None = None
+    """Where a test met no missing values in training, they go the way that this number goes."""
+    optional: bool = False
+    """Training records left this key out at times, so a row without it has a missing value."""
+
+    @cached_property
+    def takes_text(self) -> bool:
+        return any(isinstance(category, str) for category in self.categories)
+
+    @cached_property
+    def takes_numbers(self) -> bool:
+        return self.kind == "number" or not all(isinstance(c, str) for c in self.categories)
+
+    def read(self, cell: Any) -> Label | None:
+        """The value that conditions test. A cell of the wrong type is an error."""
+        try:
+            value = as_label(cell)
+            if value is None:
+                return None
+            if not (self.takes_text if isinstance(value, str) else self.takes_numbers):
+                expected = "text" if self.takes_text else "numbers"
+                raise DtreeError(f"expected {expected}, but got {cell!r}.")
+            return float(value) if self.kind == "number" else value
+        except (DtreeError, OverflowError) as error:
+            raise DtreeError(f"Column {self.name!r}: {error}") from None
+
+
+@frozen
+class Schema:
+    """Every column offered in training, and the target. Regression has no classes."""
+
+    features: tuple[Feature, ...] = field(converter=tuple[Feature, ...])
+    target: Name = "target"
+    classes: tuple[Label, ...] = field(default=(), converter=tuple[Label, ...])
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @cached_property
+    def by_name(self) -> dict[Name, Feature]:
+        return {feature.name: feature for feature in self.features}
