@@ -1,12 +1,16 @@
 """A table as the kernels want it: every column is float64, with NaN for a missing value."""
 
+from typing import Any, Self
+
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from dtree_rules.errors import not_among
 from dtree_rules.model.schema import Label, Name
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.integer[Any]]
 
 
 @frozen(eq=False)
@@ -19,10 +23,50 @@ class Column:
     optional: bool = False
     """Some records had no such key."""
 
+    def take(self, rows: Indices) -> Self:
+        """These rows, in this order, without the categories that none of them has."""
+        taken = evolve(self, values=self.values[rows])
+        if not self.categories:
+            return taken
+        occurs = np.bincount(taken.codes() + 1, minlength=len(self.categories) + 1)[1:] > 0
+        kept = tuple(label for label, keep in zip(self.categories, occurs, strict=True) if keep)
+        return evolve(self, values=look_up(occurs.cumsum() - 1, taken.codes()), categories=kept)
 
-@frozen(eq=False)
+    def codes(self) -> Indices:
+        """The positions in `categories` as integers, with -1 for a missing value."""
+        return np.where(np.isnan(self.values), -1, self.values).astype(np.intp)
+
+
+@frozen(eq=False, repr=False)
 class Table:
     """Columns of equal length."""
 
     columns: tuple[Column, ...]
     rows: int
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, name: Name) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise not_among("column", name, self.names)
+
+    def __repr__(self) -> str:
+        names = [*map(str, self.names[:8]), *["..."] * (len(self.columns) > 8)]
+        return f"<Table of {self.rows:,} x {len(self.columns):,}: {', '.join(names)}>"
+
+    def take(self, rows: Indices) -> Self:
+        """These rows, in this order."""
+        columns = tuple(column.take(rows) for column in self.columns)
+        return evolve(self, columns=columns, rows=len(rows))
+
+
+def look_up(meanings: Any, codes: Indices) -> Floats:
+    """The meaning of each code. The code -1 and the meaning None both give NaN."""
+    return np.array([*meanings, None], dtype=np.float64).take(codes)

@@ -1,0 +1,16 @@
+"""Files and frames to encoded columns."""
+
+from dtree_rules.tables.columns import as_categories, as_column
+from dtree_rules.tables.data import Data, align, as_table
+from dtree_rules.tables.table import Column, Floats, Table
+
+__all__ = [
+    "Column",
+    "Data",
+    "Floats",
+    "Table",
+    "align",
+    "as_categories",
+    "as_column",
+    "as_table",
+]

@@ -1,0 +1,90 @@
+"""Any data, as a table to learn from or as the arrays that a model predicts from."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.schema import Feature, Name, Schema
+from dtree_rules.tables.columns import UnsupportedCells, as_categories
+from dtree_rules.tables.frames import Frame, as_frame
+from dtree_rules.tables.table import Column, Floats, Table, look_up
+
+Data: TypeAlias = Any
+"""A path, a Table, a pandas, Polars or Arrow table, a dict of columns, a list of dicts or of
+lists, or a 2-D array. The frame libraries are optional, so no union can name them."""
+
+UNSEEN = -1
+
+
+def as_table(data: Data, *, ignore: Iterable[Name] = (), categorical: Iterable[Name] = ()) -> Table:
+    """Encode every column but the ignored ones, which may hold anything."""
+    frame = as_frame(data)
+    ignored, as_labels = _among(frame.names, ignore), _among(frame.names, categorical)
+    columns = []
+    for name in frame.names:
+        if name not in ignored:
+            try:
+                column = frame.column(name)
+            except UnsupportedCells as error:
+                raise DtreeError(f"{error} Leave it out with ignore=[{name!r}].") from None
+            columns.append(as_categories(column) if name in as_labels else column)
+    return Table(tuple(columns), frame.rows)
+
+
+def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Floats], int]:
+    """One array for each used feature, and the number of rows.
+
+    A category becomes its position in the feature's categories, or -1 if it is not there.
+    """
+    frame = as_frame(data)
+    if not frame.rows and not frame.names:
+        return [np.empty(0) for _ in used], 0
+    places = _places(frame, schema)
+    return [_values(frame, places.get(feature.name), feature) for feature in used], frame.rows
+
+
+def _among(names: Collection[Name], chosen: Iterable[Name]) -> set[Name]:
+    chosen = [chosen] if isinstance(chosen, str | int) else list(chosen)
+    for name in chosen:
+        if name not in names:
+            raise not_among("column", name, names)
+    return set(chosen)
+
+
+def _places(frame: Frame, schema: Schema) -> dict[Name, Name]:
+    """The frame's name for each column that it has."""
+    width = len(frame.names)
+    if not frame.has_names:
+        if width == len(schema.features):
+            return dict(zip(schema.by_name, frame.names, strict=True))
+        if not all(name in frame.names for name in schema.by_name):
+            raise DtreeError(
+                f"The model learned from {len(schema.features)} columns, "
+                f"but the data has {width} and no names to match them by."
+            )
+    return {name: name for name in frame.names}
+
+
+def _values(frame: Frame, place: Name | None, feature: Feature) -> Floats:
+    if place is None:
+        if feature.optional:
+            return np.full(frame.rows, np.nan)
+        raise not_among("column", feature.name, frame.names)
+    if place in frame.incomplete and not feature.optional:
+        raise DtreeError(f"A row lacks {feature.name!r}. Give None where a value is missing.")
+    return _in_terms_of(feature, frame.column(place))
+
+
+def _in_terms_of(feature: Feature, column: Column) -> Floats:
+    if feature.kind == "number" and column.categories is None:
+        return column.values
+    column = as_categories(column)
+    if column.categories == feature.categories:
+        return column.values
+    labels = [feature.read(label) for label in column.categories or ()]
+    if feature.kind == "number":
+        return look_up(labels, column.codes())
+    positions: dict[object, int] = {label: i for i, label in enumerate(feature.categories)}
+    return look_up([positions.get(label, UNSEEN) for label in labels], column.codes())

@@ -1,0 +1,132 @@
+"""Each kind of in-memory data, seen as named columns that are not yet converted."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.schema import Name
+from dtree_rules.tables.columns import as_column, is_pandas
+from dtree_rules.tables.table import Column, Table
+
+
+@frozen
+class Frame:
+    """Names, and a way to get at the cells under each."""
+
+    names: Sequence[Name]
+    rows: int
+    cells: Callable[[Any], Any]
+    incomplete: Collection[Name] = ()
+    """The keys that some records lack."""
+    has_names: bool = True
+
+    def column(self, name: Name) -> Column:
+        column = as_column(self.cells(name), name)
+        return evolve(column, optional=True) if name in self.incomplete else column
+
+
+def as_frame(data: Any) -> Frame:
+    if isinstance(data, Table):
+        columns = {column.name: column for column in data.columns}
+        incomplete = {column.name for column in data.columns if column.optional}
+        return Frame(data.names, data.rows, columns.__getitem__, incomplete)
+    if isinstance(data, np.ndarray):
+        return _from_array(data)
+    if isinstance(data, Mapping):
+        return _from_columns(data)
+    if isinstance(data, list | tuple):
+        return _from_records(data) if data and isinstance(data[0], Mapping) else _from_rows(data)
+    if is_pandas(data, "DataFrame"):
+        return Frame(checked_names(data.columns.tolist()), len(data), data.__getitem__)
+    return _from_narwhals(data)
+
+
+def checked_names(given: Iterable[Any]) -> list[Name]:
+    """Distinct names, each a plain str or int."""
+    names: list[Name] = []
+    for name in given:
+        if not isinstance(name, str | Integral):
+            raise DtreeError(f"A column name must be text or an integer, not {name!r}.")
+        names.append(str.__str__(name) if isinstance(name, str) else int(name))
+    if len(set(names)) < len(names):
+        [(name, count)] = Counter(names).most_common(1)
+        raise DtreeError(f"{count} columns are named {name!r}. Give each its own name.")
+    return names
+
+
+def _from_array(array: NDArray[Any]) -> Frame:
+    if array.dtype.names and array.ndim == 1:
+        return Frame(array.dtype.names, len(array), array.__getitem__)
+    if array.ndim != 2:
+        raise DtreeError(
+            f"The data must have rows and columns, but has shape {array.shape}. "
+            "Use reshape(-1, 1) for one column, or reshape(1, -1) for one row."
+        )
+    return Frame(range(array.shape[1]), len(array), lambda i: array[:, i], has_names=False)
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> Frame:
+    lengths: dict[int, Name] = {}
+    for name, cells in columns.items():
+        if not _is_sequence(cells):
+            raise DtreeError(
+                f"Column {name!r} must be a sequence, not {cells!r}. "
+                "To give one row as a dict, put it in a list."
+            )
+        lengths.setdefault(len(cells), name)
+    if len(lengths) > 1:
+        found = ", ".join(f"{name!r} has {length:,}" for length, name in lengths.items())
+        raise DtreeError(f"The columns differ in length: {found}.")
+    return Frame(checked_names(columns), max(lengths, default=0), columns.__getitem__)
+
+
+def _from_records(records: Sequence[Any]) -> Frame:
+    for kind in set(map(type, records)):
+        if not issubclass(kind, Mapping):
+            raise DtreeError(f"The first row is a dict, but another is a {kind.__name__}.")
+    counts = Counter(chain.from_iterable(records))
+    return Frame(
+        checked_names(counts),
+        len(records),
+        lambda name: [record.get(name) for record in records],
+        incomplete={name for name, count in counts.items() if count < len(records)},
+    )
+
+
+def _from_rows(rows: Sequence[Any]) -> Frame:
+    for row in dict(zip(map(type, rows), rows, strict=True)).values():  # one of each type
+        if not _is_sequence(row):
+            raise DtreeError(f"Each row must be a list or a dict, but one is {row!r}.")
+    width = len(rows[0]) if rows else 0
+    if len(set(map(len, rows))) > 1:
+        odd = next(i for i, row in enumerate(rows) if len(row) != width)
+        raise DtreeError(f"Row {odd} has length {len(rows[odd])}, but row 0 has length {width}.")
+    return Frame(range(width), len(rows), lambda i: [row[i] for row in rows], has_names=False)
+
+
+def _from_narwhals(data: Any) -> Frame:
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data, eager_only=True)
+    except nw.exceptions.DuplicateError:
+        checked_names(data.column_names)  # only Arrow lets a name repeat
+        raise
+    except TypeError:
+        raise DtreeError(
+            f"Cannot read a {type(data).__name__} as a table. Give a path, a pandas, Polars or "
+            "Arrow table, a dict of columns, a list of dicts, or a 2-D array."
+        ) from None
+    return Frame(frame.columns, len(frame), lambda name: frame.get_column(name).to_native())
+
+
+def _is_sequence(value: object) -> bool:
+    is_scalar = isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", 1) == 0
+    return isinstance(value, Sized) and not is_scalar
