@@ -1,7 +1,7 @@
 """One list, array or series, encoded as a column."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ def as_column(values: Any, name: Name) -> Column:
         return values if values.name == name else evolve(values, name=name)
     if is_pandas(values, "Series") or is_pandas(values, "Index"):
         return _from_pandas(name, values)
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise DtreeError(f"Column {name!r} must be a sequence, not a {type(values).__name__}.")
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         return _from_series(name, values)
@@ -72,7 +72,7 @@ def is_pandas(value: object, kind: str) -> bool:
     return pandas is not None and isinstance(value, getattr(pandas, kind))
 
 
-def _as_numbers_if_all_are(column: Column) -> Column:
+def as_numbers_if_all_are(column: Column) -> Column:
     """Undo the encoding where every label is a number that float64 holds."""
     labels = column.categories or ()
     if all(type(x) is float or (type(x) is int and _fits_a_float(x)) for x in labels):
@@ -97,7 +97,7 @@ def _from_cells(name: Name, cells: Sequence[Any]) -> Column:
     except TypeError as error:
         raise _unsupported(name, str(error)) from None
     codes = np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
-    return _as_numbers_if_all_are(from_codes(name, positions, codes))
+    return as_numbers_if_all_are(from_codes(name, positions, codes))
 
 
 def _from_array(name: Name, array: NDArray[Any]) -> Column:
@@ -141,7 +141,7 @@ def _from_pandas(name: Name, series: Any) -> Column:
         raise _unsupported(name, str(error)) from None
     column = from_codes(name, np.asarray(distinct, dtype=object).tolist(), codes)
     is_declared = dtype.name == "category" and column.categories
-    return column if is_declared else _as_numbers_if_all_are(column)
+    return column if is_declared else as_numbers_if_all_are(column)
 
 
 def _from_series(name: Name, native: Any) -> Column:

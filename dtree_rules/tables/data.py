@@ -1,14 +1,17 @@
 """Any data, as a table to learn from or as the arrays that a model predicts from."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Feature, Name, Schema
+from dtree_rules.tables.cells import Options
 from dtree_rules.tables.columns import UnsupportedCells, as_categories
-from dtree_rules.tables.frames import Frame, as_frame
+from dtree_rules.tables.files import File, FileTable
+from dtree_rules.tables.frames import Frame, among, as_frame
 from dtree_rules.tables.table import Column, Floats, Table, look_up
 
 Data: TypeAlias = Any
@@ -20,8 +23,10 @@ UNSEEN = -1
 
 def as_table(data: Data, *, ignore: Iterable[Name] = (), categorical: Iterable[Name] = ()) -> Table:
     """Encode every column but the ignored ones, which may hold anything."""
+    if isinstance(data, str | PathLike):
+        return File.open(data, Options()).table(ignore, categorical)
     frame = as_frame(data)
-    ignored, as_labels = _among(frame.names, ignore), _among(frame.names, categorical)
+    ignored, as_labels = among(frame.names, ignore), among(frame.names, categorical)
     columns = []
     for name in frame.names:
         if name not in ignored:
@@ -38,19 +43,13 @@ def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Flo
 
     A category becomes its position in the feature's categories, or -1 if it is not there.
     """
-    frame = as_frame(data)
+    if isinstance(data, str | PathLike):
+        data = File.open(data, Options())
+    frame = data.frame(used) if isinstance(data, File | FileTable) else as_frame(data)
     if not frame.rows and not frame.names:
         return [np.empty(0) for _ in used], 0
     places = _places(frame, schema)
     return [_values(frame, places.get(feature.name), feature) for feature in used], frame.rows
-
-
-def _among(names: Collection[Name], chosen: Iterable[Name]) -> set[Name]:
-    chosen = [chosen] if isinstance(chosen, str | int) else list(chosen)
-    for name in chosen:
-        if name not in names:
-            raise not_among("column", name, names)
-    return set(chosen)
 
 
 def _places(frame: Frame, schema: Schema) -> dict[Name, Name]:

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from dtree_rules.errors import DtreeError
+from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.columns import as_column, is_pandas
 from dtree_rules.tables.table import Column, Table
@@ -59,6 +59,15 @@ def checked_names(given: Iterable[Any]) -> list[Name]:
         [(name, count)] = Counter(names).most_common(1)
         raise DtreeError(f"{count} columns are named {name!r}. Give each its own name.")
     return names
+
+
+def among(names: Collection[Name], chosen: Iterable[Name]) -> set[Name]:
+    """The chosen names, which must all exist."""
+    chosen = [chosen] if isinstance(chosen, str | int) else list(chosen)
+    for name in chosen:
+        if name not in names:
+            raise not_among("column", name, names)
+    return set(chosen)
 
 
 def _from_array(array: NDArray[Any]) -> Frame:
