@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class DtreeError(ValueError):
@@ -18,3 +19,8 @@ def not_among(what: str, given: object, known: Iterable[object]) -> DtreeError:
         names = [repr(name) for name in by_spelling.values()]
         hint = f"There are: {', '.join(names[:12])}{', ...' if names[12:] else '.'}"
     return DtreeError(f"There is no {what} {given!r}. {hint}")
+
+
+def require_whole(option: str, value: object, *, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise DtreeError(f"{option} must be a whole number, {least} or more, but is {value!r}.")

@@ -1,9 +1,8 @@
 """The columns that a model reads, the answers it gives, and what counts as a value."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from functools import cached_property
-from math import isnan
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -17,11 +16,18 @@ Kind = Literal["number", "category"]
 Task = Literal["classification", "regression"]
 
 
+def is_gap(value: Any) -> bool:
+    """Whether a value is None, NaN, or pandas' NA or NaT."""
+    if value is None or type(value).__name__ in {"NAType", "NaTType"}:
+        return True
+    return bool(value != value)  # noqa: PLR0124 - true of every kind of NaN
+
+
 def as_label(value: Any) -> Label | None:
     """A cell as plain Python, or None if it is missing. Whole numbers become ints."""
     if isinstance(value, str):
         return str.__str__(value)
-    if value is None or type(value).__name__ in {"NAType", "NaTType"}:
+    if isinstance(value, Hashable) and is_gap(value):
         return None
     if type(value).__name__ == "bool":  # NumPy's is no subclass of Python's
         return bool(value)
@@ -29,8 +35,6 @@ def as_label(value: Any) -> Label | None:
         return int(value)
     if isinstance(value, Real | Decimal):
         number = float(value)
-        if isnan(number):
-            return None
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
     raise DtreeError(f"{value!r} is a {type(value).__name__}, not text, a number or a boolean.")
 
@@ -64,6 +68,8 @@ class Feature:
 
     def read(self, cell: Any) -> Label | None:
         """The value that conditions test. A cell of the wrong type is an error."""
+        if type(cell) is float and self.kind == "number":
+            return None if is_gap(cell) else cell
         try:
             value = as_label(cell)
             if value is None:

@@ -1,0 +1,111 @@
+"""Any tree as a table of steps that a kernel can follow."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf, nan
+
+import numpy as np
+from attrs import frozen
+
+from dtree_rules.kernels.layout import STEP, SWITCH, Array
+from dtree_rules.model.conditions import AtMost, Condition, OneOf
+from dtree_rules.model.nodes import Leaf, Node, fold
+from dtree_rules.model.schema import Label, Schema
+from dtree_rules.model.spans import is_switch
+from dtree_rules.model.summaries import Mean
+
+Step = tuple[int, int, int, int, int, int, float]
+"""The fields of `STEP`."""
+_LEAF: Step = (-1, 0, 0, 0, 0, 0, 0.0)
+
+
+@frozen(eq=False, slots=False)
+class Routes:
+    """What prediction needs. A step's column is a position in `schema.features`."""
+
+    schema: Schema
+    steps: Array
+    switch: Array
+    outputs: Array
+    """By step: the weight of each class, or the one predicted number."""
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.steps["column"] + 1)[1:]).tolist()
+
+    @cached_property
+    def answers(self) -> Array:
+        classes = self.schema.classes
+        return label_array(classes)[self.outputs.argmax(1)] if classes else self.outputs[:, 0]
+
+    @cached_property
+    def shares(self) -> Array:
+        shares: Array = self.outputs / np.cumsum(self.outputs, axis=1)[:, -1:]
+        return shares
+
+
+def label_array(labels: tuple[Label, ...]) -> Array:
+    kinds = {type(label) for label in labels}
+    is_plain = kinds in ({bool}, {int}, {float}, {int, float})
+    return np.array(labels, None if is_plain else object)
+
+
+def pack(schema: Schema, root: Node) -> Routes:
+    """The routes of any nodes. Leaves keep their order: the last rule has the lowest step."""
+    packer = _Packer(schema)
+    start = fold(root, packer.add)
+    packer.steps[0], packer.outputs[0] = packer.steps[start], packer.outputs[start]
+    steps, switch = np.array(packer.steps, STEP), np.array(packer.switch, SWITCH)
+    return Routes(schema, steps, switch, np.array(packer.outputs, np.float64))
+
+
+class _Packer:
+    def __init__(self, schema: Schema) -> None:
+        self.columns = {feature.name: column for column, feature in enumerate(schema.features)}
+        self.codes = {
+            feature.name: {category: code for code, category in enumerate(feature.categories)}
+            for feature in schema.features
+        }
+        self.blank = (1.0,) * max(len(schema.classes), 1)
+        # Routing begins at step 0, which will be a copy of the root's.
+        self.steps: list[Step] = [_LEAF]
+        self.outputs: list[tuple[float, ...]] = [self.blank]
+        self.switch: list[tuple[int, int]] = []
+
+    def add(self, node: Node, below: Sequence[int]) -> int:
+        if isinstance(node, Leaf):
+            summary = node.summary
+            return self._step(_LEAF, (summary.value,) if isinstance(summary, Mean) else summary.weights)
+        cases, entry = list(zip(node.cases, below, strict=False)), below[-1]
+        if is_switch(node):
+            return self._switch([(case.when[0], to) for case, to in cases], entry)
+        for case, then in reversed(cases):
+            for condition in reversed(case.when):
+                then = self._test(condition, then, entry)
+            entry = then
+        return entry
+
+    def _test(self, condition: Condition, yes: int, no: int) -> int:
+        if condition.negated:
+            condition, yes, no = ~condition, no, yes
+        if isinstance(condition.test, OneOf):
+            return self._switch([(condition, yes)], no)
+        bound = condition.test.bound if isinstance(condition.test, AtMost) else inf
+        missing = yes if condition.if_missing else no
+        return self._step((self.columns[condition.feature], yes, no, missing, 0, 0, bound))
+
+    def _switch(self, cases: list[tuple[Condition, int]], no: int) -> int:
+        name, first = cases[0][0].feature, len(self.switch)
+        self.switch += sorted(
+            (self.codes[name][value], to)
+            for condition, to in cases
+            if isinstance(condition.test, OneOf)
+            for value in condition.test.values
+        )
+        missing = next((to for condition, to in cases if condition.if_missing), no)
+        return self._step((self.columns[name], no, no, missing, first, len(self.switch), nan))
+
+    def _step(self, step: Step, output: tuple[float, ...] | None = None) -> int:
+        self.steps.append(step)
+        self.outputs.append(output or self.blank)
+        return len(self.steps) - 1

@@ -1,0 +1,170 @@
+"""The best split of a categorical column: one branch per category, or two subsets."""
+
+import numpy as np
+
+from dtree_rules.kernels.impurity import cost, information, score, score_sides, total
+from dtree_rules.kernels.jit import helper, inlined
+from dtree_rules.kernels.layout import (
+    CUSTOM,
+    NEW_VALUE,
+    NO_SPLIT,
+    ROW,
+    Array,
+    Desk,
+    Plot,
+    Record,
+    Scratch,
+)
+from dtree_rules.kernels.sorting import arrange
+
+MOST_TO_ENUMERATE = 12
+
+
+@helper
+def tally_groups(plot: Plot, desk: Desk, scratch: Scratch, entries: Array) -> int:
+    """Total the classes in each run of equal values, missing ones too. Returns how many runs."""
+    weighted, classes = plot.settings[0].weighted, desk.focus[0].classes
+    groups = place = 0
+    while place < len(entries):
+        scratch.edges[groups] = place
+        tally = scratch.tallies[groups]
+        for slot in range(classes):
+            tally[slot] = 0.0
+        weight = second = 0.0
+        while True:
+            row = entries[place] & ROW
+            moved = plot.weight[row] if weighted else 1.0
+            if classes == 2:
+                weight += moved
+                second += plot.amount[row]
+            else:
+                tally[plot.slot[row]] += moved
+            place += 1
+            if place == len(entries) or entries[place] & NEW_VALUE:
+                break
+        if classes == 2:
+            tally[0], tally[1] = weight - second, second
+        groups += 1
+    scratch.edges[groups] = place
+    return groups
+
+
+@inlined
+def group_rows(scratch: Scratch, group: int) -> int:
+    return int(scratch.edges[group + 1] - scratch.edges[group])
+
+
+@helper
+def search_multiway(
+    settings: Record, focus: Record, scratch: Scratch, groups: int, best: Record
+) -> None:
+    cost_after = best.split_information = 0.0
+    for group in range(groups):
+        if group_rows(scratch, group) < settings.min_samples_leaf:
+            return
+        cost_after += cost(settings, scratch.tallies[group], focus.classes)
+        if settings.by_ratio:
+            weight = total(scratch.tallies[group], focus.classes)
+            best.split_information += information(focus, weight)
+    best.score = score(focus, cost_after)
+
+
+@helper
+def search_subsets(
+    settings: Record, desk: Desk, scratch: Scratch, groups: int, needed: float, best: Record
+) -> None:
+    """Put the best score into `best`, and each group's side into `scratch.sides[0]`."""
+    focus, concave = desk.focus[0], settings.impurity != CUSTOM
+    if concave:
+        cost_apart = 0.0
+        for group in range(groups):
+            cost_apart += cost(settings, scratch.tallies[group], focus.classes)
+        if score(focus, cost_apart) + 1 < needed:
+            return
+    best.score = ceiling = NO_SPLIT
+    ordered = concave and focus.classes == 2  # Breiman: the best subset is then a prefix
+    if ordered or groups > MOST_TO_ENUMERATE:
+        for slot in range(1 if focus.classes == 2 else focus.classes):
+            ceiling = _try_prefixes(settings, desk, scratch, groups, slot, best)
+    if not (ordered and (best.score >= ceiling or ceiling < needed)):
+        _try_flips(settings, desk, scratch, groups, best)
+    if settings.by_ratio and best.score >= 0:
+        weight = 0.0
+        for group in range(groups):
+            weight += scratch.sides[0, group] * total(scratch.tallies[group], focus.classes)
+        rest = focus.weight - weight
+        best.split_information = information(focus, weight) + information(focus, rest)
+
+
+@helper
+def _flip(scratch: Scratch, classes: int, group: int) -> int:
+    """Move a group across in the trial subset, `sides[1]`. Returns the change in its rows."""
+    sign = -1 if scratch.sides[1, group] else 1
+    scratch.sides[1, group] = sign > 0
+    for slot in range(classes):
+        scratch.left[slot] += sign * scratch.tallies[group, slot]
+    return sign * group_rows(scratch, group)
+
+
+@inlined
+def _clear(scratch: Scratch, classes: int, groups: int) -> None:
+    for slot in range(classes):
+        scratch.left[slot] = 0.0
+    for group in range(groups):
+        scratch.sides[1, group] = False
+
+
+@inlined
+def _fits(settings: Record, focus: Record, rows: int) -> bool:
+    return bool(min(rows, focus.rows - rows) >= settings.min_samples_leaf)
+
+
+@inlined
+def _try_prefixes(
+    settings: Record, desk: Desk, scratch: Scratch, groups: int, slot: int, best: Record
+) -> float:
+    """Cut the groups in order of one class's share. Returns the best score with no size limit."""
+    focus, order = desk.focus[0], scratch.order
+    for group in range(groups):
+        order[group] = group
+        tally = scratch.tallies[group]
+        scratch.keys[group] = tally[slot] / total(tally, focus.classes)
+    arrange(order, groups, scratch.keys)
+    _clear(scratch, focus.classes, groups)
+    rows, length, ceiling = 0, 0, NO_SPLIT
+    for place in range(groups - 1):
+        rows += _flip(scratch, focus.classes, np.int64(order[place]))
+        found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
+        ceiling = max(ceiling, found)
+        if found > best.score and _fits(settings, focus, rows):
+            best.score, length = found, place + 1
+    for place in range(groups if length else 0):
+        scratch.sides[0, order[place]] = place < length
+    return ceiling
+
+
+@inlined
+def _try_flips(settings: Record, desk: Desk, scratch: Scratch, groups: int, best: Record) -> None:
+    """Visit every subset in Gray-code order or, if there are too many, climb from the best."""
+    focus, climbing = desk.focus[0], groups > MOST_TO_ENUMERATE
+    _clear(scratch, focus.classes, groups)
+    rows = 0
+    for group in range(groups if climbing and best.score >= 0 else 0):
+        if scratch.sides[0, group]:
+            rows += _flip(scratch, focus.classes, group)
+    step, last = 1, groups if climbing else (1 << (groups - 1)) - 1
+    while step <= last:
+        group = step % groups if climbing else 0
+        while not climbing and not step >> group & 1:
+            group += 1
+        rows += _flip(scratch, focus.classes, group)
+        found = NO_SPLIT
+        if _fits(settings, focus, rows):
+            found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
+        if found > best.score:
+            best.score, last = found, step + groups if climbing else last
+            for each in range(groups):
+                scratch.sides[0, each] = scratch.sides[1, each]
+        elif climbing:
+            rows += _flip(scratch, focus.classes, group)
+        step += 1

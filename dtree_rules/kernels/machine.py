@@ -1,0 +1,42 @@
+"""Three operations that numba has no word for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_DOUBLE = ir.DoubleType()
+
+
+@intrinsic
+def load(_: Any, address: Any, kind: Any) -> Any:
+    """The number of NumPy type `kind` at an address."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = context.get_value_type(signature.return_type).as_pointer()
+        return builder.load(builder.inttoptr(args[0], pointer))
+
+    return kind.instance_type(types.int64, kind), build
+
+
+@intrinsic
+def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
+    """Call the C function `double f(double *numbers, int64 count)` at an address."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[1])(context, builder, args[1]).data
+        function = ir.FunctionType(_DOUBLE, [data.type, args[2].type])
+        return builder.call(builder.inttoptr(args[0], function.as_pointer()), [data, args[2]])
+
+    return types.float64(types.int64, numbers, types.int64), build
+
+
+@intrinsic
+def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fma(*args)
+
+    return types.float64(types.float64, types.float64, types.float64), build

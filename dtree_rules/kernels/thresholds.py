@@ -1,0 +1,33 @@
+"""The number that a rule prints between two neighbouring values."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from dtree_rules.kernels.jit import helper
+from dtree_rules.kernels.machine import fused_multiply_add
+from dtree_rules.kernels.sorting import LARGEST
+
+_LOWEST, _HIGHEST = -323, 308
+_EXACT = [Fraction(10) ** exponent for exponent in range(_LOWEST, _HIGHEST + 1)]
+# Each power of ten as a sum of two floats, so that a multiple rounds as its decimal would.
+_POWERS = np.array([(float(power), float(power - Fraction(float(power)))) for power in _EXACT])
+
+
+@helper
+def threshold_between(low: float, high: float) -> float:
+    """The shortest decimal in the middle half of the gap. Always `low <= it < high`."""
+    if low == -np.inf:
+        low = max(-1.0 if high == np.inf else high - max(abs(high), 1.0) * 2, -LARGEST)
+    if high == np.inf:
+        high = min(low + max(abs(low), 1.0) * 2, LARGEST)
+    quarter, middle = high / 4 - low / 4, low / 2 + high / 2
+    if quarter > 0:
+        # At most one multiple of the coarser power fits, and at least one of the finer.
+        coarse = min(int(np.floor(np.log10(2 * quarter))) + 1, _HIGHEST) - _LOWEST
+        for power in range(coarse, max(coarse - 2, -1), -1):
+            digits = np.rint(middle / _POWERS[power, 0])
+            bound: float = fused_multiply_add(digits, _POWERS[power, 0], digits * _POWERS[power, 1])
+            if low + quarter <= bound <= high - quarter and bound < high:
+                return bound + 0.0  # never -0.0
+    return low + 0.0

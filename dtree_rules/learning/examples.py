@@ -1,0 +1,144 @@
+"""A table and its target, checked and made ready to learn from."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from attrs import evolve, frozen
+
+from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.schema import Label, Name, Task, as_label
+from dtree_rules.notices import log
+from dtree_rules.tables import Column, Data, Floats, Table, as_categories, as_column, as_table
+
+Target = Name | Sequence[Any] | Any
+MOST_CODED_CLASSES = 20
+LARGEST_TARGET = 1e100
+
+
+class Options(TypedDict, total=False):
+    """What every learner takes."""
+
+    task: Task | None
+    categorical: Sequence[Name]
+    ignore: Sequence[Name]
+    weights: Target
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None
+    threads: int | None
+
+
+@frozen(eq=False)
+class Examples:
+    table: Table
+    target: Column
+    weights: Floats | None
+    """A row of weight 0 takes no part."""
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.categories or ()
+
+
+def gather(data: Data, target: Target, options: Options) -> Examples:
+    """Separate features, target and weights, and settle the task."""
+    for option in options.keys() - Options.__annotations__.keys():
+        raise not_among("option", option, Options.__annotations__)
+    weights = options.get("weights")
+    table = as_table(
+        data, ignore=options.get("ignore", ()), categorical=options.get("categorical", ())
+    )
+    labels = _column(table, target, "target")
+    row_weights = None if weights is None else _checked_weights(_column(table, weights, "weights"))
+    taken = [given for given in (target, weights) if _is_name(given)]
+    table = evolve(table, columns=tuple(c for c in table.columns if c.name not in taken))
+    if not table.columns:
+        raise DtreeError("There is no column to learn from besides the target.")
+
+    unlabelled = np.isnan(labels.values)
+    if unlabelled.all():
+        raise DtreeError(f"No row has a value for the target {labels.name!r}.")
+    if unlabelled.any():
+        log.warning("Rows with no %r are left out: %d.", labels.name, unlabelled.sum())
+        kept = np.flatnonzero(~unlabelled)
+        table, labels = table.take(kept), evolve(labels, values=labels.values[kept])
+        row_weights = None if row_weights is None else row_weights[kept]
+
+    labels = _as_task(labels, options.get("task"))
+    labels = evolve(labels, values=np.require(labels.values, requirements="CW"))
+    if (class_weight := options.get("class_weight")) is not None:
+        by_class = _class_weights(labels, row_weights, class_weight)[labels.values.astype(np.intp)]
+        row_weights = by_class if row_weights is None else by_class * row_weights
+    if row_weights is not None and not row_weights.any():
+        raise DtreeError("All weights are zero, so there is nothing to learn from.")
+    return Examples(table, labels, row_weights)
+
+
+def _is_name(given: Any) -> bool:
+    return isinstance(given, str | int | np.integer)
+
+
+def _column(table: Table, given: Target, role: str) -> Column:
+    if _is_name(given):
+        return table[given]
+    name = getattr(given, "name", None)
+    column = as_column(given, name if isinstance(name, str) and name else role)
+    if len(column.values) != table.rows:
+        raise DtreeError(f"There are {table.rows} rows, but {len(column.values)} values as {role}.")
+    return column
+
+
+def _checked_weights(column: Column) -> Floats:
+    weights = column.values
+    if column.categories is not None or not ((weights >= 0) & (weights <= LARGEST_TARGET)).all():
+        raise DtreeError(f"{column.name!r} must be finite numbers, none negative or missing.")
+    return weights
+
+
+def _as_task(target: Column, task: Task | None) -> Column:
+    """The target as categories for classification, or as numbers for regression."""
+    if task not in (None, "classification", "regression"):
+        raise not_among("task", task, ["classification", "regression"])
+    if task == "classification" or (task is None and _looks_like_classes(target)):
+        return as_categories(target)
+    if target.categories is not None:
+        if text := [label for label in target.categories if isinstance(label, str)]:
+            raise DtreeError(f"Regression needs numbers, but {target.name!r} holds {text[0]!r}.")
+        numbers = np.array(target.categories, np.float64)
+        target = Column(target.name, numbers[target.values.astype(np.intp)])
+    if max(-target.values.min(), target.values.max()) > LARGEST_TARGET:
+        raise DtreeError(f"The target {target.name!r} must lie within ±{LARGEST_TARGET}.")
+    return target
+
+
+def _looks_like_classes(target: Column) -> bool:
+    if target.categories is not None:
+        return True
+    for values in (target.values[:100], target.values):  # a glance usually settles it
+        distinct = np.unique(values)
+        if len(distinct) > MOST_CODED_CLASSES or not all(map(float.is_integer, distinct)):
+            return False
+    return True
+
+
+def _class_weights(target: Column, weights: Floats | None, given: Any) -> Floats:
+    if target.categories is None:
+        raise DtreeError("class_weight is for classification, but this target is numeric.")
+    if isinstance(given, Mapping):
+        by_label = {as_label(label): weight for label, weight in given.items()}
+        for label in by_label.keys() - set(target.categories):
+            raise not_among("class", label, target.categories)
+        listed = [by_label.get(label, 1.0) for label in target.categories]
+        return _checked_weights(as_column(listed, "class_weight"))
+    if given != "balanced":
+        raise DtreeError(f"class_weight must be 'balanced' or a dict, but is {given!r}.")
+    exact = None if weights is None else summable(weights)
+    totals = np.bincount(target.values.astype(np.intp), exact)
+    shares: Floats = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, np.inf)
+    return shares
+
+
+def summable(weights: Floats) -> Floats:
+    """Weights rounded just enough that their sums are exact, and so the same in any order."""
+    grain = 2.0 ** (np.frexp(weights.max() * len(weights))[1] - 51)
+    rounded: Floats = np.maximum(np.rint(weights / grain), weights > 0) * grain
+    return rounded

@@ -1,0 +1,55 @@
+"""What a rule can ask of a value. `Condition.holds` is the one definition of the meaning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from dtree_rules.model.schema import Label, Name
+
+
+@frozen
+class AtMost:
+    bound: float
+
+    def passes(self, value: Any) -> bool:
+        return bool(value <= self.bound)
+
+
+@frozen
+class OneOf:
+    values: frozenset[Label] = field(converter=frozenset[Label])
+
+    def passes(self, value: Any) -> bool:
+        return value in self.values
+
+
+@frozen
+class Present:
+    def passes(self, value: Any) -> bool:
+        return True
+
+
+Test = AtMost | OneOf | Present
+
+
+@frozen
+class Condition:
+    """One comparison of one column, which always says where a missing value goes."""
+
+    feature: Name
+    test: Test
+    negated: bool = False
+    if_missing: bool = False
+
+    def holds(self, values: Mapping[Name, Label | None]) -> bool:
+        """`values` are as `Feature.read` returns them: None is missing."""
+        value = values[self.feature]
+        return self.if_missing if value is None else self.test.passes(value) != self.negated
+
+    def __invert__(self) -> "Condition":
+        return evolve(self, negated=not self.negated, if_missing=not self.if_missing)
+
+
+def is_missing(feature: Name) -> Condition:
+    return ~Condition(feature, Present())

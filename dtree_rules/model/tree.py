@@ -1,0 +1,119 @@
+"""A tree with its schema, and the simplest questions about one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model import nodes
+from dtree_rules.model.conditions import Condition
+from dtree_rules.model.nodes import Branch, Leaf, Node
+from dtree_rules.model.schema import Feature, Label, Name, Schema
+from dtree_rules.model.summaries import answer
+
+T = TypeVar("T")
+
+
+@frozen(eq=False, repr=False, slots=False, match_args=False)
+class Tree:
+    """A model: `Tree(schema, root)`.
+
+    A learner passes a function in place of the root, to be called on first use. Building nodes
+    can take longer than finding them, and prediction needs none.
+    """
+
+    schema: Schema
+    _root: Node | Callable[[], Node]
+
+    __match_args__ = ("schema", "root")
+
+    @cached_property
+    def root(self) -> Node:
+        return self._root() if callable(self._root) else self._root
+
+    @property
+    def source(self) -> object:
+        """What the root was given as."""
+        return self._root
+
+    @cached_property
+    def used_features(self) -> tuple[Feature, ...]:
+        names = {condition.feature for condition in conditions(self)}
+        return tuple(feature for feature in self.schema.features if feature.name in names)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        return (self.schema, self.root) == (other.schema, other.root)
+
+    def __hash__(self) -> int:
+        return hash((self.schema, self.root))
+
+    def __repr__(self) -> str:
+        return f"<Tree for {self.schema.target!r}: {leaf_count(self)} leaves, depth {depth(self)}>"
+
+
+def walk(tree: Tree | Node) -> Iterator[Node]:
+    """Every node, parents first and in the order in which cases are tried."""
+    return nodes.walk(_root(tree))
+
+
+def fold(tree: Tree | Node, combine: Callable[[Node, Sequence[T]], T]) -> T:
+    """Work upwards: `combine(node, results)` gets each node with the results for its children."""
+    return nodes.fold(_root(tree), combine)
+
+
+def conditions(tree: Tree | Node) -> Iterator[Condition]:
+    for node in walk(tree):
+        if isinstance(node, Branch):
+            for case in node.cases:
+                yield from case.when
+
+
+def is_spare(branch: Branch) -> bool:
+    """Whether `otherwise` is there only for values that training never saw."""
+    return branch.otherwise.summary.rows == 0 < branch.summary.rows
+
+
+def leaf_count(tree: Tree | Node) -> int:
+    """The number of leaves, without those kept only for unseen categories."""
+    return sum(1 if isinstance(node, Leaf) else -is_spare(node) for node in walk(tree))
+
+
+def depth(tree: Tree | Node) -> int:
+    """The number of splits on the longest path."""
+    return fold(tree, lambda _, depths: 1 + max(depths, default=-1))
+
+
+def read_row(tree: Tree, row: Mapping[Any, Any]) -> dict[Name, Label | None]:
+    """The row's values in the columns that the tree uses, checked against the schema."""
+    if not hasattr(row, "keys"):
+        raise DtreeError(f"A row maps column names to values, but got a {type(row).__name__}.")
+    values = {}
+    for feature in tree.used_features:
+        if feature.name not in row and not feature.optional:
+            raise DtreeError(f"The row has no column {feature.name!r}, which the rules use.")
+        values[feature.name] = feature.read(row.get(feature.name))
+    return values
+
+
+def classify(model: Tree, row: Mapping[Any, Any]) -> Label:
+    """The answer for one row, given as a mapping from column names to values."""
+    values, node = read_row(model, row), model.root
+    while isinstance(node, Branch):
+        for case in node.cases:
+            for condition in case.when:
+                if not condition.holds(values):
+                    break
+            else:
+                node = case.then
+                break
+        else:
+            node = node.otherwise
+    return answer(model.schema, node.summary)
+
+
+def _root(tree: Tree | Node) -> Node:
+    return tree.root if isinstance(tree, Tree) else tree
