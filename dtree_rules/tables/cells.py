@@ -1,10 +1,12 @@
 """A delimited file, parsed by DuckDB into a table of text."""
 
+import codecs
 import glob
 import gzip
 import io
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 GZIP_MAGIC = b"\x1f\x8b"
+ASCII_LOOKALIKES = ("hz", "utf-7")
+"""Encodings for old mail, which would read plain cells such as ~{ab~} as other scripts."""
 
 
 @frozen(kw_only=True)
@@ -95,7 +99,7 @@ def parse(content: bytes, options: Options) -> Cells:
     text = _decode(content, options.encoding)
     quote = '"' if options.quote is None else options.quote
     layout = find_layout(text, options.columns, options.delimiter, quote, options.skip)
-    if options.quote is not None or quote not in text:
+    if options.quote is not None or quote.encode() not in text:
         return _load(text, layout, quote)
     try:
         cells = _load(text, layout, quote)
@@ -103,8 +107,8 @@ def parse(content: bytes, options: Options) -> Cells:
         if layout.delimiter != "\t":
             raise
         return _load(text, layout, "")  # TSV, strictly speaking, has no quoting
-    if len(layout.header) > 1 and cells.rows < text.count("\n") - layout.lines_above:
-        _check_no_row_is_swallowed(text, layout, cells.rows)
+    if len(layout.header) > 1 and cells.rows < text.count(b"\n") - layout.lines_above:
+        _check_no_row_is_swallowed(text, layout, cells)
     return cells
 
 
@@ -113,8 +117,8 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
-    """The text, in which every line ends with a bare line feed."""
+def _decode(content: bytes, encoding: str | None) -> bytes:
+    """The text in UTF-8, in which every line ends with a bare line feed."""
     import chardet
 
     try:
@@ -123,34 +127,42 @@ def _decode(content: bytes, encoding: str | None) -> str:
         raise DtreeError(f"The gzip data is damaged: {error}.") from None
     encoding = (
         encoding
-        or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
+        or chardet.detect(
+            content,
+            max_bytes=len(content) + 1,
+            prefer_superset=True,
+            exclude_encodings=ASCII_LOOKALIKES,
+        )["encoding"]
     )
     if encoding is None:
         raise DtreeError("This is not a text file. Save it as CSV, or give its encoding=.")
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().encode()
     except (UnicodeError, LookupError) as error:
         raise DtreeError(f"Cannot decode the file ({error}). Give the right encoding=.") from None
-    return text if text.endswith("\n") else text + "\n"
+    text = text.removeprefix(codecs.BOM_UTF8)
+    return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _check_no_row_is_swallowed(text: str, layout: Layout, rows: int) -> None:
+def _check_no_row_is_swallowed(text: bytes, layout: Layout, quoted: Cells) -> None:
     """Two stray quotes make valid CSV of the rows between them."""
+    if not any(quoted.first(f, f"contains({f}, chr(10))") for f in quoted.fields.values()):
+        return
     try:
         unquoted = _load(text, layout, "")
     except DtreeError:
         return
-    if unquoted.rows > rows:
+    if unquoted.rows > quoted.rows:
         raise DtreeError(
-            f'There are {rows:,} rows if " quotes cells, but {unquoted.rows:,} if it is an '
+            f'There are {quoted.rows:,} rows if " quotes cells, but {unquoted.rows:,} if it is an '
             "ordinary character. Say which with quote='\"' or quote=''."
         )
 
 
-def _load(text: str, layout: Layout, quote: str) -> Cells:
+def _load(text: bytes, layout: Layout, quote: str) -> Cells:
     import duckdb
 
-    body = text.encode().split(b"\n", layout.lines_above)[-1]
+    start = sum(map(len, islice(io.BytesIO(text), layout.lines_above)))
     fields = [f"c{i}" for i in range(len(layout.header))]
     types = ", ".join(f"{field}: 'VARCHAR'" for field in fields)
     any_text = ", ".join(f"nullif(trim({field}), '')" for field in fields)
@@ -159,7 +171,7 @@ def _load(text: str, layout: Layout, quote: str) -> Cells:
     # DuckDB sees only a copy in UTF-8, so it never takes the user's path for a glob or a URL.
     with TemporaryDirectory() as folder:
         copy = Path(folder, "body.csv")
-        copy.write_bytes(body)
+        copy.write_bytes(memoryview(text)[start:])
         database.execute(f"""
             CREATE TABLE cells AS FROM read_csv(
                 {literal(glob.escape(str(copy)))}, columns = {{{types}}},
@@ -169,13 +181,15 @@ def _load(text: str, layout: Layout, quote: str) -> Cells:
                 allow_quoted_nulls = false, store_rejects = true
             ) WHERE coalesce({any_text}) IS NOT NULL OR c0 = ''
         """)
-    _check_no_row_is_rejected(database, body, layout)
+    _check_no_row_is_rejected(database, text, start, layout)
     [(rows,)] = database.execute("SELECT count(*) FROM cells").fetchall()
     unnamed = Cells(database, {}, rows, layout.delimiter)
     return evolve(unnamed, fields=_named_fields(unnamed, layout, fields))
 
 
-def _check_no_row_is_rejected(database: "DuckDBPyConnection", body: bytes, layout: Layout) -> None:
+def _check_no_row_is_rejected(
+    database: "DuckDBPyConnection", text: bytes, start: int, layout: Layout
+) -> None:
     blanks = literal(" \t\n" + layout.delimiter)
     rejected = database.execute(f"""
         SELECT line_byte_position, error_type, csv_line FROM reject_errors
@@ -184,7 +198,7 @@ def _check_no_row_is_rejected(database: "DuckDBPyConnection", body: bytes, layou
     """).fetchall()
     for position, fault, row in rejected:
         leading_blank_lines = len(row) - len(row.lstrip("\n"))
-        line = layout.lines_above + body.count(b"\n", 0, position - 1) + leading_blank_lines + 1
+        line = text.count(b"\n", 0, start + position - 1) + leading_blank_lines + 1
         where = f"Line {line:,} ({row.strip()[:40]!r})"
         if fault == "UNQUOTED VALUE":
             raise BrokenQuotes(
@@ -195,7 +209,7 @@ def _check_no_row_is_rejected(database: "DuckDBPyConnection", body: bytes, layou
             raise DtreeError(f"{where} cannot be read: {fault.lower()}.")
         raise DtreeError(
             f"{where} has {'fewer' if fault == 'MISSING COLUMNS' else 'more'} cells than the "
-            f"{len(layout.header)} named. Mend it, or check delimiter= and skip=."
+            f"{len(layout.header)} named. Mend it, or check delimiter=, skip= and columns=."
         )
 
 

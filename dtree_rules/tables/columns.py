@@ -31,8 +31,10 @@ def as_column(values: Any, name: Name) -> Column:
         return _from_cells(name, values)
     if isinstance(values, Column):
         return values if values.name == name else evolve(values, name=name)
-    if is_pandas(values, "Series") or is_pandas(values, "Index"):
+    if is_pandas(values, "Series"):
         return _from_pandas(name, values)
+    if is_pandas(values, "Categorical"):
+        return _from_pandas(name, sys.modules["pandas"].Series(values))
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise DtreeError(f"Column {name!r} must be a sequence, not a {type(values).__name__}.")
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
@@ -153,14 +155,15 @@ def _from_series(name: Name, native: Any) -> Column:
     if not isinstance(series, nw.Series):
         return _from_array(name, np.asarray(native))  # a frame, which must have one column
     dtype = series.dtype
-    if dtype.is_float() or (dtype.is_integer() or dtype.is_boolean()) and not series.null_count():
+    is_whole = dtype.is_integer() or dtype.is_boolean()
+    if dtype.is_float() or (is_whole and not series.null_count()):
         return _from_array(name, series.to_numpy())
-    if dtype == nw.String and len(series) > SHORT_SERIES and series.count():
+    if len(series) > SHORT_SERIES and isinstance(dtype, nw.String) and series.count():
         distinct = series.drop_nulls().unique().to_list()
         codes = series.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int64)
         return from_codes(name, distinct, codes.fill_null(-1).to_numpy())
     column = _from_cells(name, series.to_list())
-    is_declared = dtype in (nw.Categorical, nw.Enum) and series.count()
+    is_declared = isinstance(dtype, nw.Categorical | nw.Enum) and series.count()
     return as_categories(column) if is_declared else column
 
 

@@ -133,7 +133,7 @@ def _from_narwhals(data: Any) -> Frame:
             f"Cannot read a {type(data).__name__} as a table. Give a path, a pandas, Polars or "
             "Arrow table, a dict of columns, a list of dicts, or a 2-D array."
         ) from None
-    return Frame(frame.columns, len(frame), lambda name: frame.get_column(name).to_native())
+    return Frame(frame.columns, len(frame), frame.get_column)
 
 
 def _is_sequence(value: object) -> bool:

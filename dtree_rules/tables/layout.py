@@ -4,6 +4,7 @@ DuckDB's sniffer is not asked, because it skips whatever rows spoil its guess.
 """
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -42,11 +43,14 @@ class Record:
 
 
 def find_layout(
-    text: str, columns: Sequence[Name] | None, delimiter: str | None, quote: str, skip: int | None
+    text: bytes, columns: Sequence[Name] | None, delimiter: str | None, quote: str, skip: int | None
 ) -> Layout:
-    samples = {d: _sample(text, d, quote, skip or 0) for d in delimiter or DELIMITERS}
-    if not all(samples.values()):
+    if not re.search(rb"[^\s,;|]", text):
         raise DtreeError("The file is empty.")
+    candidates = (delimiter or DELIMITERS).replace(quote, "")
+    samples = {d: sample for d in candidates if (sample := _sample(text, d, quote, skip or 0))}
+    if not samples:
+        raise DtreeError("No first row can be found. Check quote= and skip=.")
     delimiter = max(samples, key=lambda d: _regular_rows(samples[d], columns))
     if not _regular_rows(samples[delimiter], columns):
         delimiter = max(samples, key=lambda d: (len(samples[d][0].cells), d == ","))
@@ -58,9 +62,9 @@ def find_layout(
     return Layout(delimiter, header.cells, header.last_line)
 
 
-def _sample(text: str, delimiter: str, quote: str, skip: int) -> list[Record]:
+def _sample(text: bytes, delimiter: str, quote: str, skip: int) -> list[Record]:
     """The first records that are not blank."""
-    lines = (match.group() for match in re.finditer(r".*\n", text))
+    lines = map(bytes.decode, io.BytesIO(text))
     reader = csv.reader(
         islice(lines, skip, None),
         delimiter=delimiter,

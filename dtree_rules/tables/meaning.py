@@ -26,7 +26,7 @@ MARKERS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."
 MOSTLY = 0.9
 """With this share of numbers among its distinct cells, a column's text may be a slip."""
 
-# These patterns mean the same to Python and to DuckDB.
+# These patterns mean the same to Python and to DuckDB. A leading zero makes a code, not a number.
 INTEGER = "[+-]?(0|[1-9][0-9]*)"
 CODE = "[+-]?0[0-9]+([.,][0-9]+)?"
 
@@ -155,10 +155,9 @@ class Reader:
     def _check_not_mostly_numbers(self, column: Column) -> None:
         """One slip would otherwise turn a measurement into thousands of categories."""
         words = [str(c) for c in column.categories or () if str(c).lower() not in MARKERS]
-        points, commas = (set(filter(re.compile(NUMBER[m], re.IGNORECASE).fullmatch, words)) for m in ".,")
-        if not words or len(points | commas) < MOSTLY * len(words):
-            return
-        if any(map(re.compile(CODE).fullmatch, words)):
+        sample = words[:: len(words) // 1000 + 1]
+        points, commas = (_matching(NUMBER[mark], sample) for mark in ".,")
+        if not words or len(points | commas) < MOSTLY * len(sample) or _matching(CODE, words):
             return
         mark = self.options.decimal or ("." if len(points) >= len(commas) else ",")
         slip = self._misfit(self.cells.fields[column.name], NUMBER[mark])
@@ -178,6 +177,10 @@ def _value(text: str, mark: str) -> Label | None:
     if re.fullmatch(NUMBER[mark], unpadded, re.IGNORECASE) and THOUSANDS[mark] not in text:
         return float(text.replace(mark, "."))
     return BOOLEANS.get(text.lower(), text)
+
+
+def _matching(pattern: str, words: Sequence[str]) -> set[str]:
+    return set(filter(re.compile(pattern, re.IGNORECASE).fullmatch, words))
 
 
 def _sql_list(texts: Sequence[str]) -> str:
