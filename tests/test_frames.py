@@ -1,0 +1,263 @@
+"""Every kind of in-memory data gives the same columns, in training and at prediction."""
+
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.schema import Feature, Schema
+from dtree_rules.tables import align, as_categories, as_column, as_table
+
+NAN = float("nan")
+KINDS = {
+    "columns": dict,
+    "records": lambda columns: pl.DataFrame(columns).to_dicts(),
+    "pandas": pd.DataFrame,
+    "pandas objects": lambda columns: pd.DataFrame(columns, dtype=object),
+    "pandas nullable": lambda columns: pd.DataFrame({k: pd.array(v) for k, v in columns.items()}),
+    "pandas on Arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
+    "Polars": pl.DataFrame,
+    "Arrow": pa.table,
+    "Table": as_table,
+}
+every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+
+AGE = Feature("age", "number")
+SEX = Feature("sex", "category", ["f", "m"])
+SCHEMA = Schema([AGE, SEX])
+
+
+def check(column, values, categories=None):
+    assert column.values.dtype == np.float64
+    assert_array_equal(column.values, values)
+    assert repr(column.categories) == repr(categories)
+
+
+@every_kind
+@pytest.mark.parametrize("repeats", [1, 2000])
+def test_every_kind_of_table_gives_the_same_columns(kind, repeats):
+    columns = {
+        "float": ([0.5, None, 2.0], [0.5, NAN, 2], None),
+        "int": ([3, 1, 2], [3, 1, 2], None),
+        "gappy int": ([3, None, 2], [3, NAN, 2], None),
+        "text": (["b", None, "a"], [1, NAN, 0], ("a", "b")),
+        "flag": ([True, True, True], [0, 0, 0], (True,)),
+        "gappy flag": ([True, None, False], [1, NAN, 0], (False, True)),
+        "huge": ([2**53 + 1, 2**53, 1], [2, 1, 0], (1, 2**53, 2**53 + 1)),
+        "nothing": ([None, None, None], [NAN, NAN, NAN], None),
+    }
+    table = as_table(kind({name: cells * repeats for name, (cells, _, _) in columns.items()}))
+    assert (table.names, len(table)) == (tuple(columns), 3 * repeats)
+    for name, (_, values, categories) in columns.items():
+        check(table[name], values * repeats, categories)
+
+
+@pytest.mark.parametrize(
+    ("given", "values", "categories"),
+    [
+        (["b", 2.0, pd.NA, 1.5, NAN], [2, 1, NAN, 0, NAN], (1.5, 2, "b")),
+        ([Decimal("1.5"), np.float32(2), pd.NA], [1.5, 2, NAN], None),
+        ([10**400, 1], [1, 0], (1, 10**400)),
+        (range(2), [0, 1], None),
+        (np.array([[1], [2]]), [1, 2], None),
+        (np.array(["b", "a"]), [1, 0], ("a", "b")),
+        (np.array([1, 2], dtype=">f8"), [1, 2], None),
+        (np.ma.array([1.0, 2.0], mask=[0, 1]), [1, NAN], None),
+        (np.ma.array([[1], [2]], mask=[[0], [1]]), [1, NAN], None),
+        (np.ma.array(["a", "b"], mask=[0, 1]), [0, NAN], ("a",)),
+        (pd.Series(pd.Categorical([3, None, 1], [5, 3, 1])), [1, NAN, 0], (1, 3)),
+        (pd.Categorical([3, 1]), [1, 0], (1, 3)),
+        (pd.Series([2, 1], index=[1, 0]), [2, 1], None),
+        (pd.DataFrame({"y": ["b", "a"]}), [1, 0], ("a", "b")),
+        (pl.Series(["b", None], dtype=pl.Enum(["z", "b"])), [0, NAN], ("b",)),
+        (pa.array([3, 1]).dictionary_encode(), [1, 0], (1, 3)),
+        (pa.array([Decimal("1.5")]), [1.5], None),
+        ([], [], None),
+    ],
+)
+def test_one_column(given, values, categories):
+    check(as_column(given, "y"), values, categories)
+
+
+@pytest.mark.parametrize("given", ["abc", 3, {"a": 1}, np.eye(2), [b"a"], [[1, 2]]], ids=str)
+def test_what_is_not_one_column_is_refused(given):
+    with pytest.raises(DtreeError, match="'y'"):
+        as_column(given, "y")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "values", "categories"),
+    [
+        ([5, -1, 5], [1, 0, 1], (-1, 5)),
+        ([2.0, NAN, 0.5, NAN], [1, NAN, 0, NAN], (0.5, 2)),
+        ([1e12, float("inf")], [0, 1], (10**12, float("inf"))),
+        ([], [], ()),
+    ],
+)
+def test_numbers_become_labels(numbers, values, categories):
+    check(as_categories(as_column(numbers, "y")), values, categories)
+    check(as_table({"y": numbers}, categorical=["y"])["y"], values, categories)
+
+
+def test_unnamed_columns_are_numbered_and_keep_their_types():
+    rows = [[1, "b"], [2.5, "a"]]
+    for data in (rows, np.array(rows, dtype=object), pd.DataFrame(rows)):
+        table = as_table(data)
+        assert repr(table.names) == "(0, 1)"
+        check(table[0], [1, 2.5])
+        check(table[1], [1, 0], ("a", "b"))
+
+
+def test_float64_is_not_copied():
+    array = np.arange(6.0).reshape(3, 2)
+    feature = Feature(1, "number")
+    for data in (array, pd.DataFrame(array, copy=False), {0: array[:, 0], 1: array[:, 1]}):
+        assert np.shares_memory(as_table(data)[1].values, array)
+        [values], _ = align(data, Schema([Feature(0, "number"), feature]), [feature])
+        assert np.shares_memory(values, array)
+    flat = np.arange(3.0)
+    for data in (pl.DataFrame({"x": flat}), pa.table({"x": flat})):
+        assert np.shares_memory(as_table(data)["x"].values, flat)
+
+
+def test_unaligned_floats_are_copied():
+    packed = np.array([(1, 2.5), (0, 3.5)], dtype=[("flag", "i1"), ("x", "f8")])
+    assert as_table(packed)["x"].values.flags.aligned
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("cell", [date(2026, 1, 1), [1, 2], [1], {"a": 1}, b"x"], ids=str)
+def test_other_cells_are_refused_unless_ignored(kind, cell):
+    data = kind({"x": [1], "odd": [cell]})
+    with pytest.raises(DtreeError, match=r"'odd'.*ignore="):
+        as_table(data)
+    assert as_table(data, ignore=["odd"]).names == ("x",)
+
+
+def test_dates_are_not_taken_for_numbers():
+    dates = np.array(["2026-01-01"], dtype="datetime64[ns]")
+    for data in ({"when": dates}, pd.DataFrame({"when": dates})):
+        with pytest.raises(DtreeError, match="ignore="):
+            as_table(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ({"a": [1, 2], "b": [1]}, "'a' has 2, 'b' has 1"),
+        ({"a": 1}, "in a list"),
+        ({("a", "b"): [1]}, "column name"),
+        ([[1, 2], [3]], "Row 1"),
+        ([1, 2], "Each row"),
+        ([{"a": 1}, [1]], "another is a list"),
+        (np.arange(3), "reshape"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "named 'a'"),
+        (pa.table([[1], [2]], names=["a", "a"]), "named 'a'"),
+        (pd.Series([1]), "Series"),
+        (pl.LazyFrame({"a": [1]}), "LazyFrame"),
+        (None, "NoneType"),
+    ],
+)
+def test_what_is_not_a_table_is_refused(data, cause):
+    with pytest.raises(DtreeError, match=cause):
+        as_table(data)
+
+
+@pytest.mark.parametrize("option", ["ignore", "categorical"])
+def test_a_misspelt_column_gets_the_nearest_name(option):
+    with pytest.raises(DtreeError, match="Did you mean 'Age'"):
+        as_table({"Age": [1]}, **{option: ["age"]})
+
+
+def test_an_absent_key_is_missing_and_optional():
+    table = as_table([{"a": 1}, {"a": None, "b": 2}], categorical=["b"])
+    assert [column.optional for column in table.columns] == [False, True]
+    check(table["b"], [NAN, 0], (2,))
+
+
+def test_taking_rows_drops_the_categories_left_behind():
+    table = as_table({"x": [1, 2, 3, 4], "c": ["a", "b", None, "c"]}).take(np.array([3, 2, 0]))
+    assert repr(table) == "<Table of 3 x 2: x, c>"
+    check(table["x"], [4, 3, 1])
+    check(table["c"], [1, NAN, 0], ("a", "c"))
+
+
+@every_kind
+def test_columns_match_by_name(kind):
+    data = kind({"other": [0, 0, 0], "sex": ["m", "x", None], "age": [1, None, 3]})
+    arrays, rows = align(data, SCHEMA, [AGE, SEX])
+    assert rows == 3
+    assert_array_equal(arrays, [[1, NAN, 3], [1, -1, NAN]])
+
+
+def test_unused_columns_may_be_absent_or_hold_anything():
+    assert_array_equal(align({"age": [1], "note": [object()]}, SCHEMA, [AGE])[0], [[1]])
+    assert align([{}, {}], SCHEMA, []) == ([], 2)
+
+
+@pytest.mark.parametrize("data", [[{"sex": "f"}] * 2, [{"age": None}, {"sex": "f"}]])
+def test_a_used_column_may_be_absent_only_if_it_is_optional(data):
+    with pytest.raises(DtreeError, match="'age'"):
+        align(data, SCHEMA, [AGE])
+    optional = Feature("age", "number", optional=True)
+    assert_array_equal(align(data, Schema([optional]), [optional])[0], [[NAN, NAN]])
+
+
+def test_unnamed_columns_match_by_position():
+    assert_array_equal(align([[30, "m"]], SCHEMA, [SEX, AGE])[0], [[1], [30]])
+    with pytest.raises(DtreeError, match="2 columns, but the data has 3"):
+        align(np.eye(3), SCHEMA, [AGE])
+    numbered = Schema([Feature(1, "number"), Feature(2, "number")], target=0)
+    for rows in ([[10, 20]], [[0, 10, 20]]):
+        assert_array_equal(align(rows, numbered, numbered.features)[0], [[10], [20]])
+
+
+@pytest.mark.parametrize(
+    "data", [[], {"age": [], "sex": []}, np.empty((0, 2)), pd.DataFrame(columns=["age", "sex"])]
+)
+def test_zero_rows(data):
+    arrays, rows = align(data, SCHEMA, [AGE, SEX])
+    assert [rows, *map(len, arrays)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(("feature", "cell"), [(AGE, "old"), (SEX, 7), (SEX, True)])
+def test_a_cell_of_the_wrong_type_is_named(feature, cell):
+    with pytest.raises(DtreeError, match=f"{feature.name!r}.*{cell!r}"):
+        align({feature.name: [None, cell]}, SCHEMA, [feature])
+
+
+CELLS = [None, NAN, pd.NA, True, False, 0, 1, 1.0, 2.5, 2**53 + 1, float("inf"), "a", "1", ""]
+FEATURES = [Feature("x", "number")] + [
+    Feature("x", "category", labels)
+    for labels in [(False, True), (1, 2.5, 2**53 + 1), ("1", "a"), (0, "a")]
+]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(FEATURES),
+    st.lists(st.sampled_from(CELLS), max_size=4),
+    st.sampled_from([list, lambda cells: pd.Series(cells, dtype=object)]),
+)
+def test_a_column_agrees_with_its_cells_read_one_by_one(feature, cells, kind):
+    def encoded(value):
+        if value is None or feature.kind == "number":
+            return NAN if value is None else value
+        return feature.categories.index(value) if value in feature.categories else -1
+
+    arguments = {"x": kind(cells)}, Schema([feature]), [feature]
+    try:
+        expected = [encoded(feature.read(cell)) for cell in cells]
+    except DtreeError:
+        with pytest.raises(DtreeError):
+            align(*arguments)
+    else:
+        assert_array_equal(align(*arguments)[0][0], expected)
