@@ -260,7 +260,7 @@ def test_no_row_of_a_real_file_is_lost(shared, name, columns, rows):
     "name", ["titanic.csv", "play_tennis.csv", "watermelon3.csv", "suite/heart-c.csv.gz"]
 )
 def test_a_real_file_reads_as_pandas_reads_it(shared, name):
-    frame = pd.read_csv(shared(name))
+    frame = pd.read_csv(shared(name)).replace(" +$", "", regex=True)  # we trim cells
     assert contents(read_table(shared(name))) == contents(as_table(frame))
 
 
