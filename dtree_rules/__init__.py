@@ -1,0 +1,87 @@
+"""From a table to a decision tree, readable rules and standalone code."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dtree_rules.compiler.python import to_python
+from dtree_rules.compiler.text import to_text
+from dtree_rules.errors import DtreeError
+from dtree_rules.learning.criteria import Criterion
+from dtree_rules.measures import entropy, gain_ratio, gini, information_gain, variance
+from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present
+from dtree_rules.model.dicts import from_dict, to_dict
+from dtree_rules.model.nodes import Branch, Case, Leaf
+from dtree_rules.model.rules import Rule, to_rules
+from dtree_rules.model.schema import Feature, Schema
+from dtree_rules.model.simplify import simplify
+from dtree_rules.model.storage import load, save
+from dtree_rules.model.summaries import ClassCounts, Mean
+from dtree_rules.model.tree import Tree, classify, depth, fold, leaf_count, walk
+
+if TYPE_CHECKING:
+    from dtree_rules.learning.learners import c45, cart, grow, id3
+    from dtree_rules.prediction import predict, predict_proba, predict_rule
+    from dtree_rules.tables import read_table
+
+# These need NumPy or numba, which take a while to import, so they load on first use.
+_HEAVY = {
+    "learning.learners": ("c45", "cart", "grow", "id3"),
+    "prediction": ("predict", "predict_proba", "predict_rule"),
+    "tables": ("read_table",),
+}
+
+__all__ = [
+    "AtMost",
+    "Branch",
+    "Case",
+    "ClassCounts",
+    "Condition",
+    "Criterion",
+    "DtreeError",
+    "Feature",
+    "Leaf",
+    "Mean",
+    "OneOf",
+    "Present",
+    "Rule",
+    "Schema",
+    "Tree",
+    "c45",
+    "cart",
+    "classify",
+    "depth",
+    "entropy",
+    "fold",
+    "from_dict",
+    "gain_ratio",
+    "gini",
+    "grow",
+    "id3",
+    "information_gain",
+    "leaf_count",
+    "load",
+    "predict",
+    "predict_proba",
+    "predict_rule",
+    "read_table",
+    "save",
+    "simplify",
+    "to_dict",
+    "to_python",
+    "to_rules",
+    "to_text",
+    "variance",
+    "walk",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HEAVY.items():
+        if name in names:
+            globals()[name] = value = getattr(import_module(f"{__name__}.{module}"), name)
+            return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

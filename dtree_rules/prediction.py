@@ -6,7 +6,6 @@ import numpy as np
 
 from dtree_rules.arrays.grown import Grown
 from dtree_rules.arrays.routes import Routes, pack
-from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.cells import locate
 from dtree_rules.kernels.layout import COLUMN, Array
 from dtree_rules.kernels.routing import BLOCK, find_leaves
@@ -26,8 +25,7 @@ def predict(model: Tree, data: Data, *, threads: int | None = None) -> Array:
 
 def predict_proba(model: Tree, data: Data, *, threads: int | None = None) -> Array:
     """For each row, the share of each class, in the order of `model.schema.classes`."""
-    if not model.schema.classes:
-        raise DtreeError("This model predicts numbers, so it has no probabilities. Use predict.")
+    model.schema.require_classes()
     routes = _routes(model)
     return _look_up(routes, routes.shares, data, threads)
 

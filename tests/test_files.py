@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Feature, Schema
-from dtree_rules.tables import align, as_table, read_cells, read_table
+from dtree_rules.tables import align, as_table, open_file, read_table
 
 NAN = float("nan")
 CLEAN = "city,size,sold\nOrléans,1.5,Yes\nBesançon,20,No\nSète,,Yes\n"
@@ -75,8 +75,8 @@ UNTIDY = {
 @pytest.mark.parametrize("content", UNTIDY.values(), ids=UNTIDY)
 def test_an_untidy_file_reads_as_the_clean_one(save, content):
     assert contents(read_table(save(content))) == CONTENTS
-    header, rows = read_cells(save(content))
-    assert header == list(CONTENTS)
+    rows = open_file(save(content)).reader.cells
+    assert list(rows.fields) == list(CONTENTS)
     assert [row[0].strip() for row in rows] == CONTENTS["city"]
 
 
@@ -239,8 +239,8 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, pairs, de
     csv.writer(text, delimiter=delimiter).writerows([("id", "x", "y"), *rows])
     path = tmp_path_factory.mktemp("csv") / "table.csv"
     path.write_bytes(text.getvalue().encode())
-    header, found = read_cells(path, quote='"')
-    assert (header, list(found)) == (["id", "x", "y"], rows)
+    found = open_file(path, quote='"').reader.cells
+    assert (list(found.fields), list(found)) == (["id", "x", "y"], rows)
 
 
 def test_quotes_in_a_tsv_may_be_ordinary(save):

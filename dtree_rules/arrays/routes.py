@@ -62,10 +62,7 @@ def pack(schema: Schema, root: Node) -> Routes:
 class _Packer:
     def __init__(self, schema: Schema) -> None:
         self.columns = {feature.name: column for column, feature in enumerate(schema.features)}
-        self.codes = {
-            feature.name: {category: code for code, category in enumerate(feature.categories)}
-            for feature in schema.features
-        }
+        self.features = schema.by_name
         self.blank = (1.0,) * max(len(schema.classes), 1)
         # Routing begins at step 0, which will be a copy of the root's.
         self.steps: list[Step] = [_LEAF]
@@ -75,7 +72,9 @@ class _Packer:
     def add(self, node: Node, below: Sequence[int]) -> int:
         if isinstance(node, Leaf):
             summary = node.summary
-            return self._step(_LEAF, (summary.value,) if isinstance(summary, Mean) else summary.weights)
+            return self._step(
+                _LEAF, (summary.value,) if isinstance(summary, Mean) else summary.weights
+            )
         cases, entry = list(zip(node.cases, below, strict=False)), below[-1]
         if is_switch(node):
             return self._switch([(case.when[0], to) for case, to in cases], entry)
@@ -97,7 +96,7 @@ class _Packer:
     def _switch(self, cases: list[tuple[Condition, int]], no: int) -> int:
         name, first = cases[0][0].feature, len(self.switch)
         self.switch += sorted(
-            (self.codes[name][value], to)
+            (self.features[name].codes[value], to)
             for condition, to in cases
             if isinstance(condition.test, OneOf)
             for value in condition.test.values

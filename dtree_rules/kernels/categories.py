@@ -1,20 +1,17 @@
 """The best split of a categorical column: one branch per category, or two subsets."""
 
-import numpy as np
-
-from dtree_rules.kernels.impurity import cost, information, score, score_sides, total
+from dtree_rules.kernels.impurity import clear, cost, information, score, score_sides, tally, total
 from dtree_rules.kernels.jit import helper, inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
-    NEW_VALUE,
     NO_SPLIT,
-    ROW,
     Array,
     Desk,
     Plot,
     Record,
     Scratch,
 )
+from dtree_rules.kernels.machine import ZERO, signed
 from dtree_rules.kernels.sorting import arrange
 
 MOST_TO_ENUMERATE = 12
@@ -23,30 +20,17 @@ MOST_TO_ENUMERATE = 12
 @helper
 def tally_groups(plot: Plot, desk: Desk, scratch: Scratch, entries: Array) -> int:
     """Total the classes in each run of equal values, missing ones too. Returns how many runs."""
-    weighted, classes = plot.settings[0].weighted, desk.focus[0].classes
-    groups = place = 0
-    while place < len(entries):
-        scratch.edges[groups] = place
-        tally = scratch.tallies[groups]
-        for slot in range(classes):
-            tally[slot] = 0.0
-        weight = second = 0.0
-        while True:
-            row = entries[place] & ROW
-            moved = plot.weight[row] if weighted else 1.0
-            if classes == 2:
-                weight += moved
-                second += plot.amount[row]
-            else:
-                tally[plot.slot[row]] += moved
-            place += 1
-            if place == len(entries) or entries[place] & NEW_VALUE:
-                break
-        if classes == 2:
-            tally[0], tally[1] = weight - second, second
-        groups += 1
-    scratch.edges[groups] = place
-    return groups
+    focus, edges = desk.focus[0], scratch.edges
+    groups = edges[0] = ZERO
+    for place in range(1, len(entries)):
+        edges[groups + 1] = place
+        groups += entries[place] >> 31
+    groups += 1
+    edges[groups] = len(entries)
+    for group in range(groups if groups > 1 else 0):
+        clear(scratch.tallies[group], focus.classes)
+        tally(plot, focus, entries[edges[group] : edges[group + 1]], scratch.tallies[group])
+    return int(groups)
 
 
 @inlined
@@ -108,8 +92,7 @@ def _flip(scratch: Scratch, classes: int, group: int) -> int:
 
 @inlined
 def _clear(scratch: Scratch, classes: int, groups: int) -> None:
-    for slot in range(classes):
-        scratch.left[slot] = 0.0
+    clear(scratch.left, classes)
     for group in range(groups):
         scratch.sides[1, group] = False
 
@@ -127,13 +110,13 @@ def _try_prefixes(
     focus, order = desk.focus[0], scratch.order
     for group in range(groups):
         order[group] = group
-        tally = scratch.tallies[group]
-        scratch.keys[group] = tally[slot] / total(tally, focus.classes)
+        weights = scratch.tallies[group]
+        scratch.keys[group] = weights[slot] / total(weights, focus.classes)
     arrange(order, groups, scratch.keys)
     _clear(scratch, focus.classes, groups)
     rows, length, ceiling = 0, 0, NO_SPLIT
     for place in range(groups - 1):
-        rows += _flip(scratch, focus.classes, np.int64(order[place]))
+        rows += _flip(scratch, focus.classes, signed(order[place]))
         found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
         ceiling = max(ceiling, found)
         if found > best.score and _fits(settings, focus, rows):

@@ -6,7 +6,7 @@ import numpy as np
 
 from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import COLUMN, Array, Record
-from dtree_rules.kernels.machine import load
+from dtree_rules.kernels.machine import load, signed
 
 
 def locate(columns: Sequence[Array]) -> Array:
@@ -19,5 +19,5 @@ def locate(columns: Sequence[Array]) -> Array:
 
 @inlined
 def cell(source: Record, row: int) -> float:
-    value: float = load(source.address + source.stride * np.int64(row), np.float64)
+    value: float = load(source.address + source.stride * signed(row), np.float64)
     return value

@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from dtree_rules.kernels.impurity import cost, snap, total
+from dtree_rules.kernels.impurity import clear, cost, snap, total
 from dtree_rules.kernels.jit import helper, inlined
-from dtree_rules.kernels.layout import CUSTOM, ENTROPY, NO_SPLIT, Desk, Plot, Record, Scratch
+from dtree_rules.kernels.layout import (
+    CUSTOM,
+    ENTROPY,
+    NO_SPLIT,
+    PERFECT,
+    Desk,
+    Plot,
+    Record,
+    Scratch,
+)
+from dtree_rules.kernels.machine import unsigned
 
 
 @inlined
@@ -24,15 +34,15 @@ def may_split(plot: Plot, node: Record) -> bool:
 def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     """Lay out the node's targets and weights side by side, and total them."""
     settings, focus = plot.settings[0], desk.focus[0]
-    start, stop = np.uint64(node.start), np.uint64(node.stop)
+    start, stop = unsigned(node.start), unsigned(node.stop)
     focus.rows = node.stop - node.start
-    weight, lightest = float(focus.rows), 1.0
+    weight, lightest, heaviest = float(focus.rows), 1.0, 1.0
     if settings.weighted:
-        weight, lightest = 0.0, np.inf
+        weight, lightest, heaviest = 0.0, np.inf, 0.0
         for row in range(start, stop):
             plot.weight[row] = plot.weights[plot.origin[row]]
             weight += plot.weight[row]
-            lightest = min(lightest, plot.weight[row])
+            lightest, heaviest = min(lightest, plot.weight[row]), max(heaviest, plot.weight[row])
     low, high = np.inf, -np.inf
     for row in range(start, stop):
         plot.amount[row] = plot.targets[plot.origin[row]]
@@ -53,21 +63,34 @@ def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     focus.weight = total(desk.totals, focus.classes)
     focus.cost = cost(settings, desk.totals, focus.classes)
     focus.unit = 1.0 if settings.classes else (high - low) ** 2 / 2
-    focus.noise = weight / lightest / 512
-    for slot in range(focus.classes):
-        # Pearson's chi-squared, which is Gini's gain with these scales, is at least entropy's.
-        is_entropy = settings.impurity == ENTROPY
-        desk.scales[slot] = weight / desk.totals[slot] / np.log(2.0) if is_entropy else 1.0
+    focus.noise, focus.heaviest = weight / lightest / 512, heaviest
+    _prepare_bound(settings, desk)
     for column in range(len(desk.candidates)):
         desk.candidates[column].score = NO_SPLIT
+
+
+@inlined
+def _prepare_bound(settings: Record, desk: Desk) -> None:
+    focus, concentration, longest = desk.focus[0], 0.0, -np.inf
+    for slot in range(focus.classes):
+        share = desk.totals[slot] / focus.weight
+        # With these scales the bound is Pearson's chi-squared, which is at least entropy's gain.
+        desk.scales[slot] = 1 / (share * np.log(2.0)) if settings.impurity == ENTROPY else 1.0
+        concentration += desk.scales[slot] * share * share
+        longest = max(longest, desk.scales[slot] * (1 - 2 * share))
+    focus.concentration, focus.pace = concentration, np.sqrt(concentration + longest)
+    focus.mean, focus.per_scale = (
+        desk.totals[1] / focus.weight,
+        1 / (desk.scales[0] + desk.scales[1]),
+    )
+    focus.per_point = focus.cost / focus.weight / PERFECT
 
 
 @inlined
 def _number_classes(plot: Plot, desk: Desk, scratch: Scratch, start: int, stop: int) -> None:
     """Leave out absent classes: deep nodes hold few, and two are the quickest to search."""
     settings, totals, slot_of = plot.settings[0], desk.totals, scratch.right
-    for label in range(settings.classes):
-        totals[label] = 0.0
+    clear(totals, settings.classes)
     for row in range(start, stop):
         totals[np.uint32(plot.amount[row])] += plot.weight[row] if settings.weighted else 1.0
     present = 0

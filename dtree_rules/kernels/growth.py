@@ -11,12 +11,12 @@ from dtree_rules.kernels.layout import (
     PARTITION,
     SEARCH,
     SPLIT,
-    ZERO,
     Desk,
     Plot,
     Record,
     Scratch,
 )
+from dtree_rules.kernels.machine import ZERO
 from dtree_rules.kernels.partition import partition_columns
 from dtree_rules.kernels.planning import first_child, next_child, plan_split
 from dtree_rules.kernels.search import choose_column, search_columns
@@ -98,7 +98,9 @@ def _commit(plot: Plot, desk: Desk, node: Record, largest_first: bool) -> bool:
 
 @inlined
 def _precedes(one: Record, other: Record) -> bool:
-    return bool(one.node > other.node if one.priority == other.priority else one.priority > other.priority)
+    return bool(
+        one.node > other.node if one.priority == other.priority else one.priority > other.priority
+    )
 
 
 @inlined

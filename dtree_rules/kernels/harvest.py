@@ -11,12 +11,12 @@ from dtree_rules.kernels.layout import (
     MULTIWAY,
     SPLIT,
     THRESHOLD,
-    ZERO,
     Array,
     Plot,
     Record,
     Scratch,
 )
+from dtree_rules.kernels.machine import ZERO, signed
 from dtree_rules.kernels.planning import first_child, next_child
 from dtree_rules.kernels.sorting import arrange
 
@@ -39,29 +39,30 @@ class Crop(NamedTuple):
 @kernel
 def harvest(plot: Plot, scratch: Scratch, crop: Crop, places: Array) -> tuple[int, int]:
     """Fill the zeroed `crop`. Returns how much of `steps` and `switch` is used."""
-    places[0], crop.parents[0] = 0, -1
-    index, size, listed = ZERO, ZERO + 1, ZERO
+    pending = scratch.spare  # depth first, which reads the plot in order
+    places[0], crop.parents[0], pending[0] = 0, -1, 0
+    waiting, size, listed = 1, ZERO + 1, ZERO
     for code in range(len(scratch.edges)):
         scratch.edges[code] = 0
-    while index < size:
-        step, place = crop.steps[index], places[index]
-        step.column = -1
-        if place >= 0 and plot.nodes[place].state != SPLIT:
-            _summarise(plot, plot.nodes[place], crop.counts[index], crop.totals[index])
-        elif place >= 0:
-            node, first = plot.nodes[place], size
-            child, splits = first_child(node), plot.columns[node.column].splits
-            while child:
-                places[size], crop.parents[size] = child, index
-                child, size = next_child(plot.nodes, node, child), size + 1
-            step.column, step.bound, step.no, step.yes = node.column, node.bound, first, first + 1
-            step.missing = first if node.missing_first else first + 1
-            if splits != THRESHOLD:
-                listed = _list_categories(plot, scratch, crop, places, step, size, listed)
-            if splits == MULTIWAY:  # the leaf for unseen categories
-                places[size], crop.parents[size] = -1, index
-                size += 1
-        index += 1
+    while waiting:
+        waiting -= 1
+        index = pending[waiting]
+        step, node, first = crop.steps[index], plot.nodes[places[index]], size
+        if node.state != SPLIT:
+            step.column = -1
+            _summarise(plot, node, crop.counts[index], crop.totals[index])
+            continue
+        child, splits = first_child(node), plot.columns[node.column].splits
+        while child:
+            places[size], crop.parents[size], pending[waiting] = child, index, size
+            child, size, waiting = next_child(plot.nodes, node, child), size + 1, waiting + 1
+        step.column, step.bound, step.no, step.yes = node.column, node.bound, first, first + 1
+        step.missing = first if node.missing_first else first + 1
+        if splits != THRESHOLD:
+            listed = _list_categories(plot, scratch, crop, places, step, size, listed)
+        if splits == MULTIWAY:  # the leaf for unseen categories
+            places[size], crop.parents[size], crop.steps[size].column = -1, index, -1
+            size += 1
     for index in range(size - 1, 0, -1):
         _add_to_parent(plot.settings[0], crop, index, crop.parents[index])
     for index in range(size):
@@ -97,7 +98,10 @@ def _list_categories(
     arrange(codes, count, scratch.keys)
     for place in range(count):
         if child_of[codes[place]] != step.no:
-            crop.switch[listed].code, crop.switch[listed].step = codes[place], child_of[codes[place]]
+            crop.switch[listed].code, crop.switch[listed].step = (
+                codes[place],
+                child_of[codes[place]],
+            )
             listed += 1
         child_of[codes[place]] = 0
     step.last = listed
@@ -117,10 +121,10 @@ def _summarise(plot: Plot, node: Record, counts: Array, totals: Array) -> None:
     if not settings.classes:
         weight, totals[MEAN] = totals[WEIGHT], low
         if low < high:
-            mean = _moment(plot, rows, 0.0, np.int64(1), weight * max(-low, high)) / weight
+            mean = _moment(plot, rows, 0.0, signed(1), weight * max(-low, high)) / weight
             totals[MEAN] = min(max(mean, low), high)
             reach = weight * (high - low) ** 2
-            totals[SQUARES] = _moment(plot, rows, totals[MEAN], np.int64(2), reach)
+            totals[SQUARES] = _moment(plot, rows, totals[MEAN], signed(2), reach)
 
 
 @helper

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree_rules.kernels.jit import helper, inlined
-from dtree_rules.kernels.layout import ENTROPY, GINI, PERFECT, Array, Record
+from dtree_rules.kernels.layout import ENTROPY, GINI, PERFECT, ROW, Array, Plot, Record
 from dtree_rules.kernels.machine import call
 
 
@@ -19,6 +19,38 @@ def total(weights: Array, classes: int) -> float:
     for slot in range(classes):
         weight += weights[slot]
     return weight
+
+
+@inlined
+def clear(weights: Array, classes: int) -> None:
+    weights[0] = weights[1] = 0.0
+    for slot in range(2, classes):
+        weights[slot] = 0.0
+
+
+@inlined
+def tally(plot: Plot, focus: Record, entries: Array, weights: Array) -> None:
+    """Add these rows to the class weights."""
+    weighted = plot.settings[0].weighted
+    if focus.classes == 2:
+        second = _sum_at(plot.amount, entries)
+        weights[0] += (_sum_at(plot.weight, entries) if weighted else len(entries)) - second
+        weights[1] += second
+    else:
+        for place in range(len(entries)):
+            row = entries[place] & ROW
+            weights[plot.slot[row]] += plot.weight[row] if weighted else 1.0
+
+
+@inlined
+def _sum_at(numbers: Array, entries: Array) -> float:
+    """Two sums at once, so that neither waits for its last addition."""
+    half = np.uint64(len(entries) // 2)
+    front, back = numbers[entries[-1] & ROW] * (len(entries) & 1), 0.0
+    for place in range(half):
+        front += numbers[entries[place] & ROW]
+        back += numbers[entries[half + place] & ROW]
+    return float(front + back)
 
 
 @helper
@@ -37,7 +69,7 @@ def cost(settings: Record, weights: Array, classes: int) -> float:
     result = call(settings.custom_impurity, weights, classes)
     if not np.isfinite(result):
         settings.cancelled = True
-    return weight * result
+    return float(weight * result)
 
 
 @inlined

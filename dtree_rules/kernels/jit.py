@@ -39,7 +39,7 @@ def inlined(function: F) -> F:
     return cast(F, njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
 
 
-class _PackageCache(FunctionCache):
+class _PackageCache(FunctionCache):  # type: ignore[misc]
     """numba notices changes to a kernel's own file, but not to the helpers that it calls."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:

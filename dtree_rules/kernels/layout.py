@@ -32,8 +32,6 @@ IDLE, SEARCH, PARTITION = range(3)
 PERFECT = float(1 << 40)
 """The score of a split that removes all impurity. Scores are whole, so equal gains tie."""
 NO_SPLIT = -1.0
-ZERO: Any = np.int64(0)
-"""Passing a plain 0 would make numba compile the callee a second time, for that one value."""
 
 
 def _record(**fields: str) -> np.dtype[np.void]:
@@ -72,7 +70,15 @@ FOCUS = _record(
     weight="f8",
     cost="f8",  # weight times impurity
     unit="f8",  # turns a cost into the criterion's own units
-    noise="f8",  # how far rounding may move an estimated score
+    # For the bound in `numbers`:
+    noise="f8",  # how far rounding may move a score
+    per_point="f8",  # turns a score into a bar
+    per_scale="f8",
+    mean="f8",  # the second class's share
+    concentration="f8",  # the scaled sum of squared shares
+    pace="f8",  # the furthest that a unit of weight can move the excess
+    heaviest="f8",
+    # For the whole of a worker's shift:
     waiting="i8",  # nodes in the queue
     leaves="i8",  # added by this worker
     splits="i8",

@@ -1,15 +1,24 @@
-"""Three operations that numba has no word for."""
+"""What kernels need of the machine, and Python has no word for."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+signed: Any = np.int64
+unsigned: Any = np.uint64
+"""An unsigned index spares numba's check for a negative one."""
+ZERO = signed(0)
+"""Passing a plain 0 would make numba compile the callee a second time, for that one value."""
+
 _DOUBLE = ir.DoubleType()
+_intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, address: Any, kind: Any) -> Any:
     """The number of NumPy type `kind` at an address."""
 
@@ -20,7 +29,7 @@ def load(_: Any, address: Any, kind: Any) -> Any:
     return kind.instance_type(types.int64, kind), build
 
 
-@intrinsic
+@_intrinsic
 def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
     """Call the C function `double f(double *numbers, int64 count)` at an address."""
 
@@ -32,7 +41,7 @@ def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
     return types.float64(types.int64, numbers, types.int64), build
 
 
-@intrinsic
+@_intrinsic
 def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 

@@ -1,28 +1,33 @@
 """The best threshold in a numeric column.
 
-A sweep moves rows, one at a time, from the right side of the cut to the left. A running estimate,
-never below the true gain, costs a few multiplications per row; the criterion itself is consulted
-only where the estimate could beat the best split so far.
+A sweep moves rows from the right side of the cut to the left. Call the left side's class weights,
+less their fair share of the node's, its excess. No cut gains more than
+
+    sum(scale * excess ** 2) * weight / (left_weight * right_weight)
+
+which takes a few multiplications per row to keep up. The criterion itself is consulted only where
+this reaches the bar set by the best split so far, and where it is far below, rows are just counted.
 """
 
 import numpy as np
 
-from dtree_rules.kernels.impurity import information, score_sides
+from dtree_rules.kernels.impurity import clear, information, score_sides, tally, total
 from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
     MISSING,
     NEW_VALUE,
     NO_SPLIT,
-    PERFECT,
     ROW,
-    ZERO,
     Array,
     Desk,
     Plot,
     Record,
     Scratch,
 )
+from dtree_rules.kernels.machine import ZERO, signed, unsigned
+
+_FEW_ROWS = 300
 
 
 @inlined
@@ -60,83 +65,88 @@ def _sweep(
     """The best score among cuts up to `last`, with its place and the weight before it."""
     settings, focus, left = plot.settings[0], desk.focus[0], scratch.left
     best, best_cut, best_weight = NO_SPLIT, 0, 0.0
-    cut, weight, first_sum, second_sum = ZERO, 0.0, 0.0, 0.0
-    if focus.classes > 2:
-        for slot in range(focus.classes):
-            left[slot] = 0.0
+    cut, promising = ZERO, False
+    clear(left, focus.classes)
     while cut < last:
-        bar = (needed - 0.5 - focus.noise) / PERFECT * focus.cost / focus.weight
+        bar = (needed - 0.5 - focus.noise) * focus.per_point
+        stop = last
         if settings.impurity == CUSTOM:
             bar = -np.inf
+        elif focus.rows > _FEW_ROWS:
+            shortest = 16 + focus.classes
+            leap = 0 if promising else _safe_leap(desk, left, bar)
+            if leap >= shortest:
+                if cut + leap < last:
+                    tally(plot, focus, entries[cut : cut + leap], left)
+                cut += leap
+                continue
+            stop = min(cut + 3 * shortest, last)
         if focus.classes == 2:
-            promising, cut, weight, first_sum = _advance_two(
-                plot, desk, entries, cut, last, bar, weight, first_sum
-            )
-            left[0], left[1] = weight - first_sum, first_sum
+            promising, cut = _step_two(plot, desk, left, entries, cut, stop, bar)
         else:
-            promising, cut, weight, first_sum, second_sum = _advance_many(
-                plot, desk, left, entries, cut, last, bar, weight, first_sum, second_sum
-            )
+            promising, cut = _step_many(plot, desk, left, entries, cut, stop, bar)
         if promising and cut >= settings.min_samples_leaf:
             found = score_sides(settings, focus, desk.totals, left, scratch.right)
             if found >= needed:  # on a tie, the later cut has the lower threshold
                 best = needed = found
-                best_cut, best_weight = cut, weight
+                best_cut, best_weight = cut, total(left, focus.classes)
     return best, best_cut, best_weight
 
 
 @inlined
-def _can_cut(entries: Array, place: int) -> bool:
-    return bool(entries[place] & NEW_VALUE)
+def _safe_leap(desk: Desk, left: Array, bar: float) -> int:
+    """How many more rows cannot bring the excess up to the bar, whatever their classes."""
+    focus = desk.focus[0]
+    weight, squares = total(left, focus.classes), 0.0
+    share, rest = weight / focus.weight, focus.weight - weight
+    for slot in range(focus.classes):
+        squares += desk.scales[slot] * (left[slot] - share * desk.totals[slot]) ** 2
+    limit = np.sqrt(max(bar, 0.0) * weight * rest)
+    # The limit is concave in the weight, so it stays above its chord to the far end.
+    room = (limit - np.sqrt(squares)) / (focus.pace + limit / rest)
+    return int(max(room / focus.heaviest - 1, 0.0))
 
 
 @inlined
-def _advance_two(
-    plot: Plot,
-    desk: Desk,
-    entries: Array,
-    cut: int,
-    last: int,
-    bar: float,
-    weight: float,
-    second: float,
-) -> tuple[bool, int, float, float]:
-    """Move on to the next promising cut. With two classes, one sum tells all."""
-    whole, weighted = desk.focus[0].weight, plot.settings[0].weighted
-    mean = desk.totals[1] / whole
-    bar /= desk.scales[0] + desk.scales[1]
-    for place in range(max(cut, 0), last):
+def _can_cut(entries: Array, place: int) -> bool:
+    return bool(entries[place + unsigned(1)] & NEW_VALUE)
+
+
+@inlined
+def _step_two(
+    plot: Plot, desk: Desk, left: Array, entries: Array, cut: int, stop: int, bar: float
+) -> tuple[bool, int]:
+    """Move on to the next promising cut, or to `stop`. With two classes, one sum tells all."""
+    focus, weighted = desk.focus[0], plot.settings[0].weighted
+    whole, mean, bar = focus.weight, focus.mean, bar * focus.per_scale
+    weight, second, promising = left[0] + left[1], left[1], False
+    for place in range(unsigned(cut), unsigned(stop)):
         row = entries[place] & ROW
         second += plot.amount[row]
         weight += plot.weight[row] if weighted else 1.0
         excess = second - weight * mean
-        if excess * excess >= bar * weight * (whole - weight) and _can_cut(entries, place + 1):
-            return True, place + 1, weight, second
-    return False, last, weight, second
+        if excess * excess >= bar * weight * (whole - weight) and _can_cut(entries, place):
+            promising, stop = True, signed(place) + 1
+            break
+    left[0], left[1] = weight - second, second
+    return promising, stop
 
 
 @inlined
-def _advance_many(
-    plot: Plot,
-    desk: Desk,
-    left: Array,
-    entries: Array,
-    cut: int,
-    last: int,
-    bar: float,
-    weight: float,
-    squares: float,
-    products: float,
-) -> tuple[bool, int, float, float, float]:
-    """The same for more classes: the sum of squared excesses is kept in expanded form."""
+def _step_many(
+    plot: Plot, desk: Desk, left: Array, entries: Array, cut: int, stop: int, bar: float
+) -> tuple[bool, int]:
+    """The same for more classes, with the squared excess expanded into running sums."""
     focus, weighted = desk.focus[0], plot.settings[0].weighted
-    whole, totals, scales = focus.weight, desk.totals, desk.scales
+    totals, scales = desk.totals, desk.scales
+    weight = squares = products = 0.0
+    for slot in range(focus.classes if cut else 0):
+        weight += left[slot]
+        squares += scales[slot] * left[slot] * left[slot]
+        products += scales[slot] * left[slot] * totals[slot]
     generous = 1 + (focus.rows + 8) * 2.0**-50  # covers the rounding of the running sums
-    curve = bar
-    for slot in range(focus.classes):
-        curve += scales[slot] * (totals[slot] / whole) ** 2
-    slope, reach = 2 / whole, bar * whole
-    for place in range(max(cut, 0), last):
+    slope, reach, curve = 2 / focus.weight, bar * focus.weight, bar + focus.concentration
+    for place in range(unsigned(cut), unsigned(stop)):
         row = entries[place] & ROW
         slot = plot.slot[row]
         moved = plot.weight[row] if weighted else 1.0
@@ -146,6 +156,6 @@ def _advance_many(
         products += scaled * totals[slot]
         weight += moved
         hopeless = squares * generous < weight * (products * slope + reach - weight * curve)
-        if not hopeless and _can_cut(entries, place + 1):
-            return True, place + 1, weight, squares, products
-    return False, last, weight, squares, products
+        if not hopeless and _can_cut(entries, place):
+            return True, signed(place) + 1
+    return False, stop

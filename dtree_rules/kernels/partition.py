@@ -4,6 +4,7 @@ import numpy as np
 
 from dtree_rules.kernels.jit import helper, inlined
 from dtree_rules.kernels.layout import MISSING, NEW_VALUE, ROW, Array, Plot, Record, Scratch
+from dtree_rules.kernels.machine import unsigned
 from dtree_rules.kernels.planning import first_child, next_child
 from dtree_rules.kernels.search import part_of
 
@@ -13,31 +14,42 @@ def partition_columns(plot: Plot, scratch: Scratch, node: Record, first: int, la
     is_binary = plot.nodes[2 * node.middle].stop == node.stop
     for column in range(first, last):
         entries = plot.entries[part_of(plot, column, node)]
+        has_ties = _renumber(entries, plot.renumbered)
         if is_binary:
-            deal_in_two(entries, plot.renumbered, node.middle, scratch.spare)
+            _deal_in_two(entries, np.uint32(node.middle), has_ties, scratch.spare)
         else:
             _deal_in_many(plot, scratch, node, entries)
 
 
 @inlined
-def deal_in_two(entries: Array, renumbered: Array, middle: int, spare: Array) -> None:
-    """Writes every entry to both sides and advances one: a branch would often be mispredicted."""
-    first = second = np.uint64(0)
-    # A change of value is owed to each side until that side takes an entry.
-    owed_first = owed_second = 0
+def _renumber(entries: Array, renumbered: Array) -> bool:
+    """A pass of its own, so that its cache misses overlap. Says whether any values are equal."""
+    shared = np.uint32(NEW_VALUE)
     for place in range(len(entries)):
         entry = entries[place]
-        row = renumbered[entry & ROW]
-        stays = (np.int64(row) - middle) >> 63  # all ones for the first side
-        renamed = row | entry & (NEW_VALUE | MISSING)
-        owed_first, owed_second = renamed | owed_first, renamed | owed_second
-        entries[first], spare[second] = owed_first, owed_second
-        first -= np.uint64(stays)
-        second += np.uint64(stays + 1)
-        owed_first &= NEW_VALUE & ~stays
-        owed_second &= NEW_VALUE & stays
-    for place in range(second):
-        entries[first + np.uint64(place)] = spare[place]
+        entries[place] = renumbered[entry & ROW] | entry & (NEW_VALUE | MISSING)
+        shared = np.uint32(shared & entry)
+    return not shared
+
+
+@inlined
+def _deal_in_two(entries: Array, middle: np.uint32, has_ties: bool, spare: Array) -> None:
+    """Writes every entry to both sides and advances one: a branch would often be mispredicted."""
+    kept = unsigned(0)
+    first = second = np.uint32(0)
+    for place in range(unsigned(len(entries))):
+        entry = entries[place]
+        stays = np.uint32(entry & ROW) < middle
+        if has_ties:  # a change of value is owed to each side until that side takes an entry
+            first, second = np.uint32(first | entry), np.uint32(second | entry)
+            entries[kept], spare[place - kept] = first, second
+            owed = np.uint32(stays * NEW_VALUE)
+            first, second = np.uint32(first & (owed ^ NEW_VALUE)), np.uint32(second & owed)
+        else:
+            entries[kept] = spare[place - kept] = entry
+        kept += unsigned(stays)
+    for place in range(unsigned(len(entries)) - kept):
+        entries[kept + place] = spare[place]
 
 
 @inlined
@@ -50,10 +62,9 @@ def _deal_in_many(plot: Plot, scratch: Scratch, node: Record, entries: Array) ->
     run = 0
     for place in range(len(entries)):
         entry = entries[place]
-        row = plot.renumbered[entry & ROW]
         run += entry >> 31
-        branch = plot.slot[row]
-        scratch.spare[free[branch]] = row | entry & MISSING | (latest_run[branch] != run) * NEW_VALUE
+        branch = plot.slot[entry & ROW]
+        scratch.spare[free[branch]] = entry | (latest_run[branch] != run) * NEW_VALUE
         free[branch] += 1
         latest_run[branch] = run
     for place in range(len(entries)):

@@ -16,13 +16,13 @@ from dtree_rules.kernels.layout import (
     ROW,
     SUBSET,
     THRESHOLD,
-    ZERO,
     Array,
     Desk,
     Plot,
     Record,
     Scratch,
 )
+from dtree_rules.kernels.machine import ZERO, signed
 from dtree_rules.kernels.numbers import count_missing
 from dtree_rules.kernels.search import part_of
 from dtree_rules.kernels.thresholds import threshold_between
@@ -43,14 +43,16 @@ def next_child(nodes: Array, node: Record, child: int) -> int:
 def plan_split(plot: Plot, desk: Desk, scratch: Scratch, node: Record, column: int) -> None:
     """Renumber the node's rows, child by child. The columns' lists follow in `partition`."""
     entries, best = plot.entries[part_of(plot, column, node)], desk.candidates[column]
-    splits, start = plot.columns[column].splits, np.int64(node.start)
+    splits, start = plot.columns[column].splits, signed(node.start)
     node.state, node.column = PLANNED, column
     if splits == THRESHOLD:
         gaps = count_missing(entries)
         _set_threshold(plot, node, entries, gaps, best)
         moved = 0 if best.missing_first else gaps
         node.middle = start + best.cut - moved
-        _place(plot, scratch, node, entries[:moved], _place(plot, scratch, node, entries[moved:], ZERO))
+        _place(
+            plot, scratch, node, entries[:moved], _place(plot, scratch, node, entries[moved:], ZERO)
+        )
     else:
         groups = tally_groups(plot, desk, scratch, entries)
         desk.focus[0].groups += groups
@@ -68,9 +70,9 @@ def plan_split(plot: Plot, desk: Desk, scratch: Scratch, node: Record, column: i
                 second = _place(plot, scratch, node, run, second)
                 if splits == MULTIWAY:
                     _add_child(plot, node, start + second - len(run), start + second)
-    _add_child(plot, node, start, np.int64(node.middle))
+    _add_child(plot, node, start, signed(node.middle))
     if splits != MULTIWAY:
-        _add_child(plot, node, np.int64(node.middle), np.int64(node.stop))
+        _add_child(plot, node, signed(node.middle), signed(node.stop))
     origin = plot.origin[node.start : node.stop]
     for row in range(len(origin)):
         origin[row] = scratch.spare[row]

@@ -5,6 +5,7 @@ import numpy as np
 from dtree_rules.kernels.cells import cell
 from dtree_rules.kernels.jit import inlined, kernel
 from dtree_rules.kernels.layout import Array, Record
+from dtree_rules.kernels.machine import unsigned
 
 BLOCK = 256
 
@@ -22,16 +23,16 @@ def find_leaves(
         block = leaves[offset : offset + BLOCK]
         for row in range(len(block)):
             block[row], active[row] = 0, row
-        count = np.uint64(len(block) if steps[0].column >= 0 else 0)
+        count = unsigned(len(block) if steps[0].column >= 0 else 0)
         while count:
-            moving, count = count, np.uint64(0)
+            moving, count = count, unsigned(0)
             for place in range(moving):
                 row = active[place]
                 step = steps[block[row]]
                 value = cell(sources[np.uint32(step.column)], start + offset + row)
                 block[row] = following = np.uint32(_follow(step, switch, value))
                 active[count] = row
-                count += np.uint64(steps[following].column >= 0)
+                count += unsigned(steps[following].column >= 0)
 
 
 @inlined

@@ -23,7 +23,9 @@ class Callback:
         self._function: Any = _SIGNATURE(self._interpret)
         self.address = ctypes.cast(self._function, ctypes.c_void_p).value
         if compile_it:
-            with suppress(numba.errors.NumbaError, numba.errors.UnsupportedBytecodeError, TypeError):
+            with suppress(
+                numba.errors.NumbaError, numba.errors.UnsupportedBytecodeError, TypeError
+            ):
                 self._function = _compiled(impurity)
                 self.address = self._function.address
 

@@ -1,7 +1,7 @@
 """A table and its target, checked and made ready to learn from."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeGuard
 
 import numpy as np
 from attrs import evolve, frozen
@@ -12,6 +12,7 @@ from dtree_rules.notices import log
 from dtree_rules.tables import Column, Data, Floats, Table, as_categories, as_column, as_table
 
 Target = Name | Sequence[Any] | Any
+MOST_CLASSES = 2_000
 MOST_CODED_CLASSES = 20
 LARGEST_TARGET = 1e100
 
@@ -41,8 +42,6 @@ class Examples:
 
 def gather(data: Data, target: Target, options: Options) -> Examples:
     """Separate features, target and weights, and settle the task."""
-    for option in options.keys() - Options.__annotations__.keys():
-        raise not_among("option", option, Options.__annotations__)
     weights = options.get("weights")
     table = as_table(
         data, ignore=options.get("ignore", ()), categorical=options.get("categorical", ())
@@ -50,7 +49,7 @@ def gather(data: Data, target: Target, options: Options) -> Examples:
     labels = _column(table, target, "target")
     row_weights = None if weights is None else _checked_weights(_column(table, weights, "weights"))
     taken = [given for given in (target, weights) if _is_name(given)]
-    table = evolve(table, columns=tuple(c for c in table.columns if c.name not in taken))
+    table = Table(tuple(c for c in table.columns if c.name not in taken), table.rows)
     if not table.columns:
         raise DtreeError("There is no column to learn from besides the target.")
 
@@ -64,7 +63,7 @@ def gather(data: Data, target: Target, options: Options) -> Examples:
         row_weights = None if row_weights is None else row_weights[kept]
 
     labels = _as_task(labels, options.get("task"))
-    labels = evolve(labels, values=np.require(labels.values, requirements="CW"))
+    labels = evolve(labels, values=np.require(labels.values, requirements=["C", "W"]))
     if (class_weight := options.get("class_weight")) is not None:
         by_class = _class_weights(labels, row_weights, class_weight)[labels.values.astype(np.intp)]
         row_weights = by_class if row_weights is None else by_class * row_weights
@@ -73,7 +72,7 @@ def gather(data: Data, target: Target, options: Options) -> Examples:
     return Examples(table, labels, row_weights)
 
 
-def _is_name(given: Any) -> bool:
+def _is_name(given: Any) -> TypeGuard[Name]:
     return isinstance(given, str | int | np.integer)
 
 
@@ -99,7 +98,13 @@ def _as_task(target: Column, task: Task | None) -> Column:
     if task not in (None, "classification", "regression"):
         raise not_among("task", task, ["classification", "regression"])
     if task == "classification" or (task is None and _looks_like_classes(target)):
-        return as_categories(target)
+        target = as_categories(target)
+        if (count := len(target.categories or ())) > MOST_CLASSES:
+            raise DtreeError(
+                f"The target {target.name!r} has {count:,} classes, and the limit is "
+                f"{MOST_CLASSES:,}. If it is a quantity, give task='regression'."
+            )
+        return target
     if target.categories is not None:
         if text := [label for label in target.categories if isinstance(label, str)]:
             raise DtreeError(f"Regression needs numbers, but {target.name!r} holds {text[0]!r}.")

@@ -9,17 +9,22 @@ from dtree_rules.kernels.growth import advance, work
 from dtree_rules.kernels.harvest import Crop, harvest
 from dtree_rules.kernels.layout import Array, Desk, Plot, Scratch
 from dtree_rules.learning.callback import Callback
-from dtree_rules.learning.examples import summable
+from dtree_rules.learning.examples import Examples, summable
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.sorted_table import SortedTable
 from dtree_rules.notices import progress
 from dtree_rules.tables import Floats
 from dtree_rules.threads import Team
 
-CELLS_WORTH_SHARING = 100_000
+_CELLS_WORTH_SHARING = 100_000
 _CELLS_WORTH_COMPILING = 5_000
 _MOST_CELLS_UNWATCHED = 5_000_000
 """Kernels return to Python at least this often, which lets Ctrl-C through."""
+
+
+def team_for(examples: Examples, threads: int | None, trees: int = 1) -> Team:
+    cells = examples.table.rows * len(examples.table.columns)
+    return Team(threads, worthwhile=cells * trees > _CELLS_WORTH_SHARING)
 
 
 def grow_crop(table: SortedTable, recipe: Recipe, weights: Floats | None, team: Team) -> Crop:
@@ -45,7 +50,7 @@ def grow_crop(table: SortedTable, recipe: Recipe, weights: Floats | None, team: 
 def _grow(plot: Plot, scratches: list[Scratch], team: Team) -> list[Desk]:
     """Near the root the threads share each node's columns. Below, each takes whole subtrees."""
     rows, width = int(plot.nodes[0]["stop"]), len(plot.columns)
-    large = max(rows // (3 * team.size), CELLS_WORTH_SHARING // width) if team.size > 1 else rows
+    large = max(rows // (3 * team.size), _CELLS_WORTH_SHARING // width) if team.size > 1 else rows
     large = min(large, max(_MOST_CELLS_UNWATCHED // width, 1))
     top, shares = _desk(plot), team.shares(width)
     firsts, lasts = [share.start for share in shares], [share.stop for share in shares]
@@ -94,7 +99,9 @@ def _plot(table: SortedTable, recipe: Recipe, weights: Floats | None) -> Plot:
         "max_leaves": min(recipe.max_leaves or 0, rows),
         "min_gain": recipe.min_gain,
     }
-    settings = np.array([tuple(map(chosen.get, layout.SETTINGS.names, repeat(0)))], layout.SETTINGS)
+    settings = np.zeros(1, layout.SETTINGS)
+    for name, value in chosen.items():
+        settings[name] = value
     columns = table.columns.copy()
     if recipe.multiway:
         columns["splits"][columns["splits"] == layout.SUBSET] = layout.MULTIWAY

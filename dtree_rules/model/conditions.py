@@ -1,11 +1,15 @@
 """What a rule can ask of a value. `Condition.holds` is the one definition of the meaning."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from dtree_rules.model.schema import Label, Name
+
+
+def _as_set(values: Iterable[Label]) -> frozenset[Label]:
+    return frozenset(values)
 
 
 @frozen
@@ -18,7 +22,7 @@ class AtMost:
 
 @frozen
 class OneOf:
-    values: frozenset[Label] = field(converter=frozenset[Label])
+    values: frozenset[Label] = field(converter=_as_set)
 
     def passes(self, value: Any) -> bool:
         return value in self.values

@@ -39,6 +39,10 @@ def as_label(value: Any) -> Label | None:
     raise DtreeError(f"{value!r} is a {type(value).__name__}, not text, a number or a boolean.")
 
 
+def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
 def sorted_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
     """Numbers in order, then text in order."""
     return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
@@ -50,7 +54,7 @@ class Feature:
 
     name: Name
     kind: Kind
-    categories: tuple[Label, ...] = field(default=(), converter=tuple[Label, ...])
+    categories: tuple[Label, ...] = field(default=(), converter=as_tuple)
     gaps: bool = False
     """Whether training saw missing values here."""
     median: float | None = None
@@ -59,12 +63,20 @@ class Feature:
     """Training records left this key out at times, so a row without it has a missing value."""
 
     @cached_property
+    def codes(self) -> dict[Label, int]:
+        return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
     def takes_text(self) -> bool:
-        return any(isinstance(category, str) for category in self.categories)
+        return self._takes_anything or any(isinstance(c, str) for c in self.categories)
 
     @cached_property
     def takes_numbers(self) -> bool:
-        return self.kind == "number" or not all(isinstance(c, str) for c in self.categories)
+        return not self.categories or not all(isinstance(c, str) for c in self.categories)
+
+    @property
+    def _takes_anything(self) -> bool:
+        return self.kind == "category" and not self.categories
 
     def read(self, cell: Any) -> Label | None:
         """The value that conditions test. A cell of the wrong type is an error."""
@@ -86,13 +98,17 @@ class Feature:
 class Schema:
     """Every column offered in training, and the target. Regression has no classes."""
 
-    features: tuple[Feature, ...] = field(converter=tuple[Feature, ...])
+    features: tuple[Feature, ...] = field(converter=as_tuple)
     target: Name = "target"
-    classes: tuple[Label, ...] = field(default=(), converter=tuple[Label, ...])
+    classes: tuple[Label, ...] = field(default=(), converter=as_tuple)
 
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
+
+    def require_classes(self) -> None:
+        if not self.classes:
+            raise DtreeError("This model predicts numbers, so it has no probabilities.")
 
     @cached_property
     def by_name(self) -> dict[Name, Feature]:

@@ -1,6 +1,6 @@
 """The set of values that some conditions on one column allow. This is how tests are merged."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 
 from attrs import frozen
@@ -90,6 +90,12 @@ def is_switch(branch: Branch) -> bool:
     return len(set(values)) == len(values)
 
 
+def union(tests: Sequence[Condition]) -> Condition:
+    """One condition for several cases of a switch."""
+    named = (value for c in tests if isinstance(c.test, OneOf) for value in c.test.values)
+    return Condition(tests[0].feature, OneOf(named), False, any(c.if_missing for c in tests))
+
+
 def child_regions(region: Region, branch: Branch) -> list[Region]:
     """What is known of the rows that reach each child.
 
@@ -97,9 +103,7 @@ def child_regions(region: Region, branch: Branch) -> list[Region]:
     """
     if len(branch.cases) > 1 and is_switch(branch):  # spares a quadratic loop
         tests = [case.when[0] for case in branch.cases]
-        named = (value for c in tests if isinstance(c.test, OneOf) for value in c.test.values)
-        rest = Condition(tests[0].feature, OneOf(named), True, not any(c.if_missing for c in tests))
-        return [within(region, [condition]) for condition in (*tests, rest)]
+        return [within(region, [condition]) for condition in (*tests, ~union(tests))]
     regions = []
     for case in branch.cases:
         regions.append(within(region, case.when))

@@ -2,7 +2,7 @@
 
 from dtree_rules.tables.columns import as_categories, as_column
 from dtree_rules.tables.data import Data, align, as_table
-from dtree_rules.tables.files import read_cells, read_table
+from dtree_rules.tables.files import open_file, read_table
 from dtree_rules.tables.table import Column, Floats, Table
 
 __all__ = [
@@ -14,6 +14,6 @@ __all__ = [
     "as_categories",
     "as_column",
     "as_table",
-    "read_cells",
+    "open_file",
     "read_table",
 ]

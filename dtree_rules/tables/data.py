@@ -10,7 +10,7 @@ from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Feature, Name, Schema
 from dtree_rules.tables.cells import Options
 from dtree_rules.tables.columns import UnsupportedCells, as_categories
-from dtree_rules.tables.files import File, FileTable
+from dtree_rules.tables.files import File, FileTable, OpenFile, open_file
 from dtree_rules.tables.frames import Frame, among, as_frame
 from dtree_rules.tables.table import Column, Floats, Table, look_up
 
@@ -44,8 +44,8 @@ def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Flo
     A category becomes its position in the feature's categories, or -1 if it is not there.
     """
     if isinstance(data, str | PathLike):
-        data = File.open(data, Options())
-    frame = data.frame(used) if isinstance(data, File | FileTable) else as_frame(data)
+        data = open_file(data)
+    frame = data.frame(used) if isinstance(data, OpenFile | FileTable) else as_frame(data)
     if not frame.rows and not frame.names:
         return [np.empty(0) for _ in used], 0
     places = _places(frame, schema)
@@ -85,5 +85,5 @@ def _in_terms_of(feature: Feature, column: Column) -> Floats:
     labels = [feature.read(label) for label in column.categories or ()]
     if feature.kind == "number":
         return look_up(labels, column.codes())
-    positions: dict[object, int] = {label: i for i, label in enumerate(feature.categories)}
-    return look_up([positions.get(label, UNSEEN) for label in labels], column.codes())
+    codes = [None if label is None else feature.codes.get(label, UNSEEN) for label in labels]
+    return look_up(codes, column.codes())

@@ -52,14 +52,16 @@ class File:
         ]
         return Table(tuple(columns), reader.cells.rows)
 
+
+@frozen
+class OpenFile:
+    reader: Reader
+
     def frame(self, features: Sequence[Feature]) -> Frame:
         """The columns, each read as its feature was in training."""
-        reader = self.reader()
-        by_name = {feature.name: feature for feature in features}
+        by_name, cells = {feature.name: feature for feature in features}, self.reader.cells
         return Frame(
-            list(reader.cells.fields),
-            reader.cells.rows,
-            lambda name: reader.read_as(name, by_name[name]),
+            list(cells.fields), cells.rows, lambda name: self.reader.read_as(name, by_name[name])
         )
 
 
@@ -79,7 +81,7 @@ class FileTable(Table):
         """The columns, read again if any was not read as its feature was in training."""
         if all(_is_read_as(self[f.name], f) for f in features if f.name in self.names):
             return as_frame(self)
-        again, rows = self.file.frame(features), self.file_rows
+        again, rows = OpenFile(self.file.reader()).frame(features), self.file_rows
         return Frame(
             self.names,
             self.rows,
@@ -127,10 +129,9 @@ def read_table(
     return FileTable(table.columns, table.rows, file)
 
 
-def read_cells(path: FilePath, **options: Any) -> tuple[list[Name], Iterable[tuple[str, ...]]]:
-    """The header and the rows that `read_table` finds with the same options, as raw text."""
-    cells = File.open(path, Options(**options)).reader().cells
-    return list(cells.fields), cells
+def open_file(path: FilePath, **options: Any) -> OpenFile:
+    """A file parsed once, to predict from and to echo. Takes the options of `read_table`."""
+    return OpenFile(File.open(path, Options(**options)).reader())
 
 
 def _is_read_as(column: Column, feature: Feature) -> bool:

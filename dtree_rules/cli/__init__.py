@@ -1,0 +1,48 @@
+"""The `dtree-rules` command: argument handling and printing, with no logic of its own."""
+
+import io
+import os
+import sys
+
+import typer
+
+from dtree_rules.cli import compile as compile_command
+from dtree_rules.cli import learn, predict
+from dtree_rules.cli.console import in_command_terms, reporting
+from dtree_rules.errors import DtreeError
+
+app = typer.Typer(
+    help="Turn a table into a decision tree, readable rules and standalone code.",
+    epilog="Start with: dtree-rules learn table.csv --target COLUMN",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("learn")(learn.run)
+app.command("compile")(compile_command.run)
+app.command("predict")(predict.run)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        with reporting():
+            status = app(arguments or ["--help"], "dtree-rules", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} See --help.", 2)
+    except (DtreeError, OSError) as error:
+        return _fail(in_command_terms(str(error)), 1)
+    except MemoryError:
+        return _fail("There is not enough memory for this table.", 1)
+    return int(status or 0)
+
+
+def _fail(message: str, status: int) -> int:
+    print("error:", *message.splitlines(), file=sys.stderr)
+    return status

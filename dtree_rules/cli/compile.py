@@ -1,0 +1,25 @@
+"""`dtree-rules compile`."""
+
+from typer import Context
+
+from dtree_rules.cli import options, outputs
+from dtree_rules.cli.console import results
+from dtree_rules.compiler.text import to_text
+from dtree_rules.model.storage import load
+
+
+def run(
+    context: Context,
+    model: options.ModelFile,
+    out: options.Outputs = None,
+    style: options.Style = "rules",
+    output: options.Returns = "label",
+    signature: options.Takes = "row",
+    name: options.FunctionName = "predict",
+) -> None:
+    """Write a saved model as code or text. Without -o, print its rules."""
+    outputs.check(out or [], [model])
+    if out:
+        outputs.write(load(model), out, context.params)
+    else:
+        results().write(to_text(load(model), style=style))

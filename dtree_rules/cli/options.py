@@ -1,0 +1,62 @@
+"""The options that several commands share."""
+
+import csv
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Context, Option
+
+from dtree_rules.compiler.python import Output, Signature
+
+
+def grouped(panel: str, description: str, *flags: str, metavar: str | None = None) -> Any:
+    return Option(*flags, help=description, rich_help_panel=panel, metavar=metavar)
+
+
+TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file, gzipped or not.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved as .json.")]
+
+_READING = "Reading the file (worked out unless given)"
+Columns = Annotated[
+    str | None, grouped(_READING, "Names, for a file with no header.", metavar="A,B")
+]
+Encoding = Annotated[str | None, grouped(_READING, "Such as utf-8, cp1252 or gbk.")]
+Delimiter = Annotated[str | None, grouped(_READING, r"The character between cells; \t is a tab.")]
+Quote = Annotated[str | None, grouped(_READING, "The character around cells; '' for none.")]
+Skip = Annotated[int | None, grouped(_READING, "The number of lines above the table.")]
+Decimal = Annotated[str | None, grouped(_READING, "The decimal mark: . or ,")]
+Missing = Annotated[list[str] | None, grouped(_READING, "A cell that means missing. Repeatable.")]
+
+_WRITING = "Output"
+Outputs = Annotated[
+    list[Path] | None,
+    grouped(
+        _WRITING,
+        "A file to write; its ending picks the form: .json .py .txt. Repeatable.",
+        "-o",
+        "--out",
+        metavar="OUT",
+    ),
+]
+Style = Annotated[Literal["rules", "nested"], grouped(_WRITING, "Text as a list or as if/else.")]
+Returns = Annotated[Output, grouped(_WRITING, "What the code returns.", "--output")]
+Takes = Annotated[
+    Signature, grouped(_WRITING, "The code takes a mapping, or an argument a column.")
+]
+FunctionName = Annotated[str, grouped(_WRITING, "The function's name in the code.")]
+
+
+def names(*given: str) -> list[str]:
+    """Names separated by commas. One that holds a comma goes in double quotes."""
+    return [name.strip() for each in given for row in csv.reader([each]) for name in row]
+
+
+def reading(context: Context) -> dict[str, Any]:
+    """The keywords of `read_table`, from a command that has all the reading options."""
+    given = context.params
+    return {
+        **{option: given[option] for option in ("encoding", "quote", "skip", "decimal")},
+        "columns": given["columns"] and names(given["columns"]),
+        "delimiter": given["delimiter"] and given["delimiter"].replace(r"\t", "\t"),
+        "missing": given["missing"] or (),
+    }

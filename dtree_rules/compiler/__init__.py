@@ -1,0 +1,1 @@
+"""From a model to text and code. One lowering, then one small file for each target."""

@@ -1,0 +1,63 @@
+"""The functions with which a generated module checks its inputs, as `Feature.read` does."""
+
+import re
+
+_HELPERS = {
+    "_flag": """
+def _flag(value, column):
+    code = _code(value, column)
+    return bool(code) if code in (0, 1) else code
+""",
+    "_label": """
+def _label(value, column):
+    return value if isinstance(value, str) else _code(value, column)
+""",
+    "_code": """
+def _code(value, column):
+    if isinstance(value, (int, Integral)):
+        return int(value)
+    number = _number(value, column)
+    return None if isnan(number) else number
+""",
+    "_number": """
+def _number(value, column, missing=nan):
+    if type(value) is float or type(value) is int:
+        return missing if isnan(value) else float(value)
+    if _is_missing(value):
+        return missing
+    if isinstance(value, (Real, Decimal)) or type(value).__name__ in ("bool", "bool_"):
+        return float(value)
+    raise TypeError(f"{column!r} must be a number, not {value!r}")
+""",
+    "_text": """
+def _text(value, column):
+    if isinstance(value, str):
+        return value
+    if _is_missing(value):
+        return None
+    raise TypeError(f"{column!r} must be text, not {value!r}")
+""",
+    "_is_missing": """
+def _is_missing(value):
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, (Real, Decimal)) and isnan(value)
+""",
+}
+_IMPORTS = {"decimal": ["Decimal"], "math": ["isnan", "nan"], "numbers": ["Integral", "Real"]}
+NAMES = frozenset(re.findall(r"[A-Za-z_]+(?=\()", "".join(_HELPERS.values()))).union(
+    *_IMPORTS.values(), ["float", "int", "str", "TypeError", "YES", "NO"]
+)
+"""What a generated name must not hide."""
+
+
+def support(called: set[str]) -> tuple[str, list[str]]:
+    """The imports and the definitions that these helpers need."""
+    needed, definitions = set(called), []
+    for name, source in _HELPERS.items():  # each calls only later ones
+        if name in needed:
+            definitions.append(source.strip())
+            needed.update(re.findall(r"\w+", source))
+    used = {module: [n for n in names if n in needed] for module, names in _IMPORTS.items()}
+    lines = [f"from {module} import {', '.join(names)}" for module, names in used.items() if names]
+    return "\n".join(lines), definitions

@@ -1,0 +1,57 @@
+"""A model for people to read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from dtree_rules.compiler.lowering import Answer, lower, with_stand_ins
+from dtree_rules.compiler.words import evidence, listing, phrase, spell, verdict
+from dtree_rules.errors import not_among
+from dtree_rules.model.rules import to_rules
+from dtree_rules.model.schema import Feature, Name
+from dtree_rules.model.tree import Tree
+
+
+def to_text(model: Tree, *, style: Literal["rules", "nested"] = "rules") -> str:
+    """Numbered rules with their support and confidence, or the same as nested if and else."""
+    styles = {"rules": _rules, "nested": _nested}
+    if style not in styles:
+        raise not_among("style", style, styles)
+    covered = with_stand_ins(model)
+    lines = [f"Rules for {spell(model.schema.target)}", "", *styles[style](model, covered)]
+    if covered:
+        lines += ["", remark_on_missing(covered)]
+    return "\n".join(lines) + "\n"
+
+
+def _rules(tree: Tree, covered: Mapping[Name, Feature]) -> Iterator[str]:
+    rules = to_rules(tree)
+    for rule in rules:
+        lead = f"if {phrase(rule.conditions, covered)} then" if rule.conditions else "always"
+        outcome = f"{verdict(tree.schema, rule.summary)}  ({evidence(rule.summary)})"
+        yield f"{rule.number:>{len(str(len(rules)))}}. {lead} {outcome}"
+
+
+def _nested(tree: Tree, covered: Mapping[Name, Feature]) -> Iterator[str]:
+    previous = -1
+    for statement in lower(tree):
+        indent, follows_block = "    " * statement.level, statement.level < previous
+        previous = statement.level
+        if isinstance(statement, Answer):
+            if follows_block:
+                yield f"{indent}else:"
+            outcome = verdict(tree.schema, statement.summary)
+            remark = f"rule {statement.rule}: {evidence(statement.summary)}"
+            yield f"{indent}{'    ' * follows_block}{outcome}  ({remark})"
+        else:
+            test = phrase(statement.when, covered)
+            keyword = "elif" if follows_block else "if"
+            yield f"{indent}{keyword} {f'not ({test})' if statement.unless else test}:"
+
+
+def remark_on_missing(covered: Mapping[Name, Feature]) -> str:
+    parts = [
+        f"{spell(f.name)} as {spell(f.median)}" for f in covered.values() if f.median is not None
+    ]
+    if others := [spell(f.name) for f in covered.values() if f.median is None]:
+        parts.append(f"{listing(others, 'or')} as an unseen category")
+    return f"If missing, treat {listing(parts)}."

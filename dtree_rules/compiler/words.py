@@ -1,0 +1,98 @@
+"""Conditions and answers in plain words."""
+
+import json
+import re
+from collections.abc import Container, Iterable, Sequence
+from math import sqrt
+
+from dtree_rules.model.conditions import AtMost, Condition, OneOf
+from dtree_rules.model.schema import Label, Name, Schema, sorted_labels
+from dtree_rules.model.summaries import Mean, Summary, answer
+
+# Text is quoted wherever it could be taken for syntax, a number or a boolean.
+_PLAIN = re.compile(r"""[^\s"',{}()\\#]+( [^\s"',{}()\\#]+)*""")
+_RESERVED = re.compile(
+    r"(^| )(if|then|else|elif|and|or|is|in|not|contains|lacks|missing|[<>=]+)( |$)"
+    r"|^(true|false|[-+]?inf|[-+]?[\d.]+(e[-+]?\d+)?)$",
+    re.IGNORECASE,
+)
+
+
+def spell(label: Label) -> str:
+    """A name or value, distinct from every other."""
+    if isinstance(label, float):
+        return repr(label).removesuffix(".0")
+    if not isinstance(label, str):
+        return str(label)
+    is_plain = label.isprintable() and _PLAIN.fullmatch(label) and not _RESERVED.search(label)
+    return label if is_plain else quote(label)
+
+
+def quote(text: str) -> str:
+    escaped = (json.dumps(each, ensure_ascii=not each.isprintable())[1:-1] for each in text)
+    return f'"{"".join(escaped)}"'
+
+
+def listing(items: Iterable[str], last: str = "and") -> str:
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def plural(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count:,} {noun}{ending * (count != 1)}"
+
+
+def rounded(number: float, digits: int = 6) -> str:
+    return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def verdict(schema: Schema, summary: Summary) -> str:
+    return rounded(summary.value) if isinstance(summary, Mean) else spell(answer(schema, summary))
+
+
+def evidence(summary: Summary) -> str:
+    if not summary.rows:
+        return "no training rows"
+    if isinstance(summary, Mean):
+        return f"{plural(summary.rows, 'row')}, sd {rounded(sqrt(summary.variance), 3)}"
+    return f"{plural(summary.rows, 'row')}, {percent(summary.confidence)}"
+
+
+def phrase(conditions: Sequence[Condition], covered: Container[Name] = ()) -> str:
+    """All the conditions, with a range as one clause. Missing goes unsaid in `covered` columns."""
+    clauses, rest = [], list(reversed(conditions))
+    while rest:
+        condition, lower = rest.pop(), ""
+        if rest and _is_range(condition, rest[-1]) and isinstance(condition.test, AtMost):
+            lower, condition = f"{spell(condition.test.bound)} < ", rest.pop()
+        test = predicate(condition, condition.feature in covered)
+        clauses.append(f"{lower}{spell(condition.feature)} {test}")
+    return " and ".join(clauses)
+
+
+def predicate(condition: Condition, is_covered: bool) -> str:
+    """The condition without its column's name."""
+    negated = condition.negated
+    match condition.test:
+        case AtMost(bound):
+            text = f"{'>' if negated else '<='} {spell(bound)}"
+        case OneOf(values) if len(values) == 1:
+            text = f"{'is not' if negated else 'is'} {spell(*values)}"
+        case OneOf(values):
+            listed = ", ".join(map(spell, sorted_labels(values)))
+            text = f"{'not in' if negated else 'in'} {{{listed}}}"
+        case _ if negated:
+            return "is missing" if condition.if_missing else "in {}"
+        case _:
+            text = "is not missing"
+    return text + " (or missing)" * (condition.if_missing and not is_covered)
+
+
+def _is_range(lower: Condition, upper: Condition) -> bool:
+    is_alike = (lower.feature, lower.if_missing) == (upper.feature, upper.if_missing)
+    return is_alike and isinstance(upper.test, AtMost) and lower.negated and not upper.negated

@@ -1,0 +1,155 @@
+"""From parsed JSON to a model. Whatever passes here is safe to predict with and to compile."""
+
+from collections.abc import Callable
+from reprlib import repr as brief
+from sys import float_info
+from typing import Any, TypeVar
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present, Test
+from dtree_rules.model.nodes import Header, from_headers
+from dtree_rules.model.schema import Feature, Label, Name, Schema, is_gap
+from dtree_rules.model.summaries import ClassCounts, Mean, Summary
+from dtree_rules.model.tree import Tree
+
+FORMAT, VERSION = "dtree-rules", 1
+T = TypeVar("T")
+
+
+def decode(document: Any) -> Tree:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise DtreeError("it is not a dtree-rules model.")
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise DtreeError(
+            f"it has format version {version}, which is newer than {VERSION}. Upgrade dtree-rules."
+        )
+    match document:
+        case {
+            "version": 1,
+            "target": target,
+            "classes": classes,
+            "features": list(),
+            "nodes": list(),
+        }:
+            features = _each("feature", document["features"], _feature)
+            schema = Schema(features, _name(target), _labels(classes))
+            _expect(len(schema.by_name) == len(features), "a list of different features", features)
+            return _tree(schema, document["nodes"])
+    raise DtreeError("it lacks its version, target, classes, features or nodes.")
+
+
+def _expect(holds: object, what: str, found: Any) -> None:
+    if not holds:
+        raise _wrong(what, found)
+
+
+def _wrong(what: str, found: Any) -> DtreeError:
+    return DtreeError(f"expected {what}, but found {brief(found)}.")
+
+
+def _each(what: str, items: list[Any], read: Callable[[Any], T]) -> list[T]:
+    results: list[T] = []
+    try:
+        for item in items:
+            results.append(read(item))
+    except DtreeError as error:
+        raise DtreeError(f"{what} {len(results) + 1} is damaged: {error}") from None
+    return results
+
+
+def _name(value: Any) -> Name:
+    _expect(type(value) in (str, int), "a column name", value)
+    name: Name = value
+    return name
+
+
+def _labels(values: Any) -> tuple[Label, ...]:
+    _expect(isinstance(values, list), "a list of labels", values)
+    for value in values:
+        _expect(isinstance(value, Label) and not is_gap(value), "a label", value)
+    _expect(len(set(values)) == len(values), "different labels", values)
+    return tuple(values)
+
+
+def _number(value: Any, least: float = -float_info.max, most: float = float_info.max) -> float:
+    _expect(type(value) in (int, float) and least <= value <= most, "a number in range", value)
+    return float(value)
+
+
+def _count(value: Any) -> int:
+    _expect(type(value) is int and 0 <= value < 2**63, "a number of rows", value)
+    return int(value)
+
+
+def _flags(fields: dict[Any, Any], *names: str) -> list[bool]:
+    """The named flags, which must be all that is left of an object."""
+    for name, value in fields.items():
+        _expect(name in names and isinstance(value, bool), f"only the flags {names}", fields)
+    return [fields.get(name, False) for name in names]
+
+
+def _feature(fields: Any) -> Feature:
+    match fields:
+        case {"name": name, "kind": "number" | "category" as kind, **rest}:
+            categories = _labels(rest.pop("categories", [])) if kind == "category" else ()
+            median = _number(rest.pop("median")) if kind == "number" and "median" in rest else None
+            gaps, optional = _flags(rest, "gaps", "optional")
+            return Feature(_name(name), kind, categories, gaps, median, optional)
+    raise _wrong("a feature with a name and a kind", fields)
+
+
+def _tree(schema: Schema, nodes: list[Any]) -> Tree:
+    headers = _each("node", nodes, lambda fields: _header(schema, fields))
+    awaited = 1
+    for place, (_, whens) in enumerate(headers):
+        _expect(awaited, "the tree to end", nodes[place])
+        awaited += len(whens) if whens else -1
+    if awaited:
+        raise DtreeError(f"the tree lacks at least {awaited} of its nodes.")
+    return Tree(schema, from_headers(headers))
+
+
+def _header(schema: Schema, fields: Any) -> Header:
+    _expect(isinstance(fields, dict), "a node", fields)
+    cases = fields.pop("cases", [])
+    _expect(isinstance(cases, list), "a list of cases", cases)
+    for when in cases:
+        _expect(isinstance(when, list) and when, "a list of conditions", when)
+    whens = tuple([tuple([_condition(schema, each) for each in when]) for when in cases])
+    return _summary(len(schema.classes), fields), whens
+
+
+def _summary(classes: int, fields: dict[str, Any]) -> Summary:
+    match fields:
+        case {"counts": list(listed), **rest} if classes and rest.keys() <= {"weights"}:
+            counts, weights = tuple(map(_count, listed)), rest.get("weights", listed)
+            _expect(isinstance(weights, list), "a list of weights", weights)
+            _expect(len(counts) == len(weights) == classes, f"{classes} classes", fields)
+            votes = tuple([_number(weight, 0, 1e290) for weight in weights]) if rest else counts
+            _expect(any(votes), "some weight", fields)
+            return ClassCounts(counts, votes)
+        case {"value": value, "rows": rows, "weight": weight, "variance": variance} if not classes:
+            _expect(len(fields) == 4, "only a mean's fields", fields)
+            weight, variance = _number(weight, 0, 1e290), _number(variance, 0)
+            return Mean(_number(value, -1e150, 1e150), _count(rows), weight, variance)
+    raise _wrong("class counts" if classes else "a mean", fields)
+
+
+def _condition(schema: Schema, fields: Any) -> Condition:
+    _expect(isinstance(fields, dict), "a condition", fields)
+    name = _name(fields.pop("feature", None))
+    _expect(name in schema.by_name, "one of the features", name)
+    feature = schema.by_name[name]
+    test: Test
+    match fields:
+        case {"at_most": bound, **rest} if feature.kind == "number":
+            test = AtMost(_number(bound))
+        case {"one_of": values, **rest} if feature.kind == "category":
+            test = OneOf(_labels(values))
+            _expect(test.values and test.values <= feature.codes.keys(), "its categories", values)
+        case {"present": True, **rest}:
+            test = Present()
+        case _:
+            raise _wrong(f"a test that suits {name!r}", fields)
+    return Condition(name, test, *_flags(rest, "negated", "if_missing"))

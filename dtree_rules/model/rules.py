@@ -1,0 +1,42 @@
+"""A tree as a list of rules, each of which can be read alone."""
+
+from attrs import field, frozen
+
+from dtree_rules.model.conditions import Condition
+from dtree_rules.model.nodes import Leaf, Node, children
+from dtree_rules.model.schema import Label
+from dtree_rules.model.spans import Region, child_regions, conditions_of
+from dtree_rules.model.summaries import ClassCounts, Summary, answer
+from dtree_rules.model.tree import Tree
+
+
+@frozen
+class Rule:
+    number: int
+    conditions: tuple[Condition, ...]
+    prediction: Label
+    summary: Summary = field(repr=False)
+
+    @property
+    def support(self) -> int:
+        """The training rows that this rule answered, whatever their weights."""
+        return self.summary.rows
+
+    @property
+    def confidence(self) -> float | None:
+        """The share of those rows that it got right. None for regression."""
+        return self.summary.confidence if isinstance(self.summary, ClassCounts) else None
+
+
+def to_rules(model: Tree) -> tuple[Rule, ...]:
+    """One rule for each leaf, in first-match order, with repeated tests merged."""
+    rules: list[Rule] = []
+    pending: list[tuple[Node, Region]] = [(model.root, {})]
+    while pending:
+        node, region = pending.pop()
+        if isinstance(node, Leaf):
+            prediction = answer(model.schema, node.summary)
+            rules.append(Rule(len(rules) + 1, conditions_of(region), prediction, node.summary))
+        else:
+            pending += reversed(list(zip(children(node), child_regions(region, node), strict=True)))
+    return tuple(rules)

@@ -1,0 +1,87 @@
+"""Models as JSON: one line for each feature and each node, with no numbering to shift in a diff."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present
+from dtree_rules.model.decoding import FORMAT, VERSION, decode
+from dtree_rules.model.nodes import Node, header
+from dtree_rules.model.schema import Feature, sorted_labels
+from dtree_rules.model.summaries import Mean
+from dtree_rules.model.tree import Tree, walk
+from dtree_rules.writing import replacing
+
+
+def save(model: Tree, path: str | PathLike[str]) -> None:
+    """Write the model as JSON, replacing any file at `path` in one step."""
+    text = to_json(model)
+    with replacing(path) as file:
+        file.write(text)
+
+
+def load(path: str | PathLike[str]) -> Tree:
+    """Read a model that `save` wrote. No code in the file is ever run."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise DtreeError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise DtreeError(f"{path} is damaged, or is not a model: {error}.") from None
+    try:
+        return decode(document)
+    except DtreeError as error:
+        raise DtreeError(f"Cannot load {path}: {error}") from None
+
+
+def to_json(model: Tree) -> str:
+    schema = model.schema
+    fields = {
+        "format": _line(FORMAT),
+        "version": _line(VERSION),
+        "target": _line(schema.target),
+        "classes": _line(schema.classes),
+        "features": _lines([_feature(feature) for feature in schema.features]),
+        "nodes": _lines([_node(node) for node in walk(model)]),
+    }
+    return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
+
+
+def _line(value: Any) -> str:
+    # A lone surrogate has no UTF-8 form, but its backslash escape is valid JSON.
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def _lines(values: list[Any]) -> str:
+    return "[" + ",".join(f"\n    {_line(value)}" for value in values) + "\n  ]"
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    return asdict(feature, filter=lambda field, value: value != field.default)
+
+
+def _node(node: Node) -> dict[str, Any]:
+    summary, whens = header(node)
+    fields: dict[str, Any] = {}
+    if whens:
+        fields["cases"] = [[_condition(condition) for condition in when] for when in whens]
+    if isinstance(summary, Mean):
+        return fields | asdict(summary)
+    weights = {} if summary.weights == summary.counts else {"weights": summary.weights}
+    return fields | {"counts": summary.counts} | weights
+
+
+def _condition(condition: Condition) -> dict[str, Any]:
+    fields: dict[str, Any] = {"feature": condition.feature}
+    match condition.test:
+        case AtMost(bound):
+            fields["at_most"] = bound
+        case OneOf(values):
+            fields["one_of"] = sorted_labels(values)
+        case Present():
+            fields["present"] = True
+    return fields | {flag: True for flag in ("negated", "if_missing") if getattr(condition, flag)}

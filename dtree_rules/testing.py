@@ -1,0 +1,63 @@
+"""A Hypothesis strategy for testing code that embeds a model. Needs the `testing` extra."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from math import inf, nan, nextafter
+from typing import Any
+
+from hypothesis import strategies as st
+
+from dtree_rules.model.conditions import AtMost, Condition
+from dtree_rules.model.rules import to_rules
+from dtree_rules.model.schema import Feature, Name
+from dtree_rules.model.tree import Tree, conditions
+
+
+def rows(model: Tree) -> st.SearchStrategy[dict[Name, Any]]:
+    """Rows that aim at each rule: on and beside its thresholds, with gaps and unseen categories."""
+    tested = defaultdict(list)
+    for condition in conditions(model):
+        tested[condition.feature].append(condition)
+    features = model.schema.by_name
+    anything = {name: _values(feature, tested[name]) for name, feature in features.items()}
+    rules = to_rules(model)
+
+    @st.composite
+    def aimed(draw: st.DrawFn) -> dict[Name, Any]:
+        rule = rules[draw(st.integers(0, len(rules) - 1))]
+        row = {}
+        for name, feature in features.items():
+            asked = [condition for condition in rule.conditions if condition.feature == name]
+            fitting = [
+                value
+                for value in (_edges(feature, asked) if asked else [])
+                if all(condition.holds({name: feature.read(value)}) for condition in asked)
+            ]
+            row[name] = draw(st.sampled_from(fitting) if fitting else anything[name])
+        is_nudged = draw(st.booleans())
+        if is_nudged and rule.conditions:  # just miss the rule, or just make it
+            name = draw(st.sampled_from(rule.conditions)).feature
+            row[name] = draw(st.sampled_from(_edges(features[name], rule.conditions)))
+        return row
+
+    return aimed()
+
+
+def _values(feature: Feature, tested: list[Condition]) -> st.SearchStrategy[Any]:
+    edges = st.sampled_from(_edges(feature, tested))
+    if feature.kind == "number":
+        return edges | st.floats()
+    return edges | (st.text() if feature.takes_text else st.integers())
+
+
+def _edges(feature: Feature, tested: Sequence[Condition]) -> list[Any]:
+    """The values at which these conditions can change their minds."""
+    if feature.kind == "category":
+        candidates = (f"unseen {n}" if feature.takes_text else -n for n in count(1))
+        unseen = next(each for each in candidates if each not in feature.codes)
+        return [*feature.categories, unseen, None, nan]
+    tests = (condition.test for condition in tested if condition.feature == feature.name)
+    bounds = sorted({test.bound for test in tests if isinstance(test, AtMost)})
+    beside = [nextafter(bound, towards) for bound in bounds for towards in (inf, -inf)]
+    return [*bounds, *beside, 0, None, nan, inf, -inf]

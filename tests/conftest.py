@@ -1,0 +1,44 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The path of a public data set that the repository does not ship."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"../shared/data/{name} is absent")
+        return DATA / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """The path of a program. Only outside CI may it be absent."""
+
+    def find(name, flag="--version"):
+        path = shutil.which(name)
+        if not path or subprocess.run([path, flag], capture_output=True, check=False).returncode:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

@@ -1,0 +1,104 @@
+"""Hypothesis strategies for any valid model, and for small tables."""
+
+from hypothesis import strategies as st
+
+import dtree_rules as dt
+from dtree_rules.model.schema import sorted_labels
+from dtree_rules.model.summaries import pooled
+
+AWKWARD = [
+    *("a,b", "'\"", '"""', "back\\slash", "ends\\", "new\nline", "*/", "é", "纹理", "", " ", "\0"),
+    *("\u202e", "\ud800", "{x}", "1", "True", "missing", "x and y", "row", "class", "isnan", "ﬁ"),
+    *("fi", "_number", "predict", "type", "l", "<b>", "&amp;", "__import__('os')", "\\N", "#"),
+]
+texts = st.sampled_from(AWKWARD) | st.text(max_size=3)
+names = texts | st.integers(0, 2)
+bounds = st.sampled_from([0.0, 0.1, 0.3, 1.0, 2.5]) | st.floats(
+    allow_nan=False, allow_infinity=False
+)
+label_sets = st.one_of(
+    st.sets(kind, min_size=1, max_size=4).map(sorted_labels)
+    for kind in (texts, st.booleans(), st.integers(), texts | st.sampled_from([True, 2, 0.5]))
+)
+
+
+@st.composite
+def features(draw, name):
+    gaps, optional = draw(st.booleans()), draw(st.booleans())
+    if draw(st.booleans()):
+        return dt.Feature(name, "number", (), gaps, draw(st.none() | bounds), optional)
+    return dt.Feature(name, "category", draw(label_sets), gaps, None, optional)
+
+
+@st.composite
+def conditions(draw, feature):
+    if draw(st.integers(0, 7)) == 7:
+        test = dt.Present()
+    elif feature.kind == "number":
+        test = dt.AtMost(draw(bounds))
+    else:
+        test = dt.OneOf(draw(st.sets(st.sampled_from(feature.categories), min_size=1)))
+    return dt.Condition(feature.name, test, draw(st.booleans()), draw(st.booleans()))
+
+
+def summaries(schema):
+    if not schema.classes:
+        values = st.sampled_from([0.0, 1.5]) | st.floats(-1e9, 1e9)
+        return st.builds(dt.Mean, values, st.just(2), st.just(2.0), st.floats(0, 9))
+    counts = st.tuples(*[st.integers(0, 3)] * len(schema.classes)).filter(any)
+    weights = st.tuples(*[st.integers(1, 64).map(lambda n: n / 8)] * len(schema.classes))
+    return st.builds(dt.ClassCounts, counts) | st.builds(dt.ClassCounts, counts, weights)
+
+
+@st.composite
+def trees(draw, *, conjunctions=True):
+    """Any tree that the algebra allows, sensible or not."""
+    chosen = draw(st.lists(names, min_size=1, max_size=3, unique=True))
+    schema = dt.Schema(
+        [draw(features(name)) for name in chosen], draw(names), draw(label_sets | st.just(()))
+    )
+    a_feature = st.sampled_from(schema.features)
+    when = st.lists(a_feature.flatmap(conditions), min_size=1, max_size=3 if conjunctions else 1)
+
+    def node(levels):
+        if not levels or draw(st.integers(0, 4)) == 4:
+            return dt.Leaf(draw(summaries(schema)))
+        feature = draw(a_feature)
+        if feature.categories and draw(st.booleans()):
+            whens = [[dt.Condition(feature.name, dt.OneOf([x]))] for x in feature.categories]
+        else:
+            whens = draw(st.lists(when, min_size=1, max_size=2))
+        *thens, otherwise = below = [node(levels - 1) for _ in range(len(whens) + 1)]
+        cases = tuple(map(dt.Case, map(tuple, whens), thens))
+        return dt.Branch(pooled([child.summary for child in below]), cases, otherwise)
+
+    return dt.Tree(schema, node(draw(st.integers(0, 3))))
+
+
+@st.composite
+def tables(draw, *, regression=False):
+    """A few rows with ties and gaps: the columns, the labels, and weights or None."""
+    rows = draw(st.integers(2, 24))
+
+    def column(values):
+        return draw(st.lists(values, min_size=rows, max_size=rows))
+
+    kinds = [st.integers(0, 3), st.floats(-9, 9), st.sampled_from("abcde")]
+    kinds += [st.none() | kind for kind in kinds]
+    columns = {
+        f"x{i}": column(draw(st.sampled_from(kinds))) for i in range(draw(st.integers(1, 3)))
+    }
+    labels = st.integers(-20, 20).map(lambda n: n / 4) if regression else st.sampled_from("pqrs")
+    weights = column(st.sampled_from([0.1, 1, 2, 7.5])) if draw(st.booleans()) else None
+    return columns, column(labels), weights
+
+
+@st.composite
+def grown_trees(draw):
+    regression = draw(st.booleans())
+    columns, labels, weights = draw(tables(regression=regression))
+    task = "regression" if regression else "classification"
+    return dt.grow(columns, labels, task=task, weights=weights, multiway=draw(st.booleans()))
+
+
+models = trees() | grown_trees()

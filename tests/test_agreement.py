@@ -1,0 +1,62 @@
+"""Every way of asking a model gives the same answer."""
+
+import numpy as np
+import pytest
+from helpers import answer_everywhere, compiled, matching_rules
+from hypothesis import find, given
+from hypothesis import strategies as st
+from strategies import grown_trees, models, trees
+
+import dtree_rules as dt
+from dtree_rules.compiler import lowering
+from dtree_rules.testing import rows
+
+
+def some_rows(data, model):
+    return data.draw(st.lists(rows(model), min_size=4, max_size=4))
+
+
+@given(models, st.data())
+def test_classify_predict_rules_and_module_agree(model, data):
+    for row in some_rows(data, model):
+        rule = matching_rules(model, row)[0]
+        assert answer_everywhere(model, row) == rule.prediction
+        assert (
+            compiled(model, output="rule")(row) == rule.number == dt.predict_rule(model, [row])[0]
+        )
+        if model.schema.classes:
+            shares = dt.predict_proba(model, [row])[0]
+            assert compiled(model, output="proba")(row) == tuple(shares) == rule.summary.shares
+
+
+@given(trees(conjunctions=False) | grown_trees(), st.data())
+def test_exactly_one_rule_matches(model, data):
+    for row in some_rows(data, model):
+        assert len(matching_rules(model, row)) == 1
+
+
+@given(trees(), st.data())
+def test_putting_the_largest_child_last_changes_no_rule(model, data):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lowering, "COMFORTABLE_NESTING", 0)
+        reordered = compiled(model, output="rule")
+    for row in some_rows(data, model):
+        assert reordered(row) == matching_rules(model, row)[0].number
+
+
+@given(models, st.data())
+def test_simplify_keeps_every_answer(model, data):
+    simple = dt.simplify(model)
+    assert len(dt.to_rules(simple)) <= len(dt.to_rules(model))
+    for row in some_rows(data, model):
+        assert answer_everywhere(simple, row) == dt.classify(model, row)
+
+
+def test_the_row_strategy_finds_a_nudged_threshold():
+    random = np.random.default_rng(0)
+    tree = dt.grow(random.random((60, 3)), random.integers(0, 2, 60), max_depth=3)
+    bound = dt.to_rules(tree)[-1].conditions[-1].test.bound
+    namespace = {}
+    exec(dt.to_python(tree, output="rule").replace(f"<= {bound}:", f"< {bound}:"), namespace)  # noqa: S102
+    row = find(rows(tree), lambda row: namespace["predict"](row) != dt.predict_rule(tree, [row])[0])
+    assert bound in row.values()
