@@ -4,11 +4,17 @@ import csv
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification, make_friedman1
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import dtree_rules as dt
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -76,3 +82,28 @@ def folds(rows):
     """Five pairs of training and test rows."""
     fold = np.random.RandomState(0).permutation(rows) % 5
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(5)]
+
+
+def held_out(learner, task, x, y):
+    """The mean score and fitting time over the folds, and the models."""
+    metric = accuracy_score if task == "classification" else r2_score
+    scores, times, models = [], [], []
+    for train, test in folds(len(y)):
+        seconds, model = fastest(partial(learner, x.iloc[train], y[train], task=task), most=1)
+        scores.append(metric(y[test], dt.predict(model, x.iloc[test])))
+        times.append(seconds)
+        models.append(model)
+    return np.mean(scores), np.mean(times), models
+
+
+def sklearn_tree(task, **settings):
+    kind = DecisionTreeClassifier if task == "classification" else DecisionTreeRegressor
+    return kind(random_state=0, **settings)
+
+
+def search_alphas(task, x, y):
+    """What scikit-learn's users do to prune: try 12 values along the path, on every core."""
+    path = sklearn_tree(task).cost_complexity_pruning_path(x, y).ccp_alphas
+    alphas = np.geomspace(path[path > 1e-12].min(), path.max(), 12)
+    inner = KFold(5, shuffle=True, random_state=0)
+    return GridSearchCV(sklearn_tree(task), {"ccp_alpha": alphas}, cv=inner, n_jobs=-1).fit(x, y)

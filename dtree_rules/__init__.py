@@ -3,28 +3,41 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dtree_rules.compiler.dot import to_dot
 from dtree_rules.compiler.python import to_python
 from dtree_rules.compiler.text import to_text
 from dtree_rules.errors import DtreeError
 from dtree_rules.learning.criteria import Criterion
 from dtree_rules.measures import entropy, gain_ratio, gini, information_gain, variance
-from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present
+from dtree_rules.model.answering import classify
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present
 from dtree_rules.model.dicts import from_dict, to_dict
+from dtree_rules.model.ensemble import Ensemble
 from dtree_rules.model.nodes import Branch, Case, Leaf
 from dtree_rules.model.rules import Rule, to_rules
 from dtree_rules.model.schema import Feature, Schema
 from dtree_rules.model.simplify import simplify
 from dtree_rules.model.storage import load, save
 from dtree_rules.model.summaries import ClassCounts, Mean
-from dtree_rules.model.tree import Tree, classify, depth, fold, leaf_count, walk
+from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
+    from dtree_rules.learning.automatic import learn
+    from dtree_rules.learning.complexity import pruning_path
+    from dtree_rules.learning.forest import forest
+    from dtree_rules.learning.importance import feature_importances
     from dtree_rules.learning.learners import c45, cart, grow, id3
+    from dtree_rules.learning.pruning import prune
     from dtree_rules.prediction import predict, predict_proba, predict_rule
     from dtree_rules.tables import read_table
 
 # These need NumPy or numba, which take a while to import, so they load on first use.
 _HEAVY = {
+    "learning.automatic": ("learn",),
+    "learning.complexity": ("pruning_path",),
+    "learning.forest": ("forest",),
+    "learning.importance": ("feature_importances",),
+    "learning.pruning": ("prune",),
     "learning.learners": ("c45", "cart", "grow", "id3"),
     "prediction": ("predict", "predict_proba", "predict_rule"),
     "tables": ("read_table",),
@@ -38,7 +51,9 @@ __all__ = [
     "Condition",
     "Criterion",
     "DtreeError",
+    "Ensemble",
     "Feature",
+    "HasWord",
     "Leaf",
     "Mean",
     "OneOf",
@@ -51,7 +66,9 @@ __all__ = [
     "classify",
     "depth",
     "entropy",
+    "feature_importances",
     "fold",
+    "forest",
     "from_dict",
     "gain_ratio",
     "gini",
@@ -59,14 +76,18 @@ __all__ = [
     "id3",
     "information_gain",
     "leaf_count",
+    "learn",
     "load",
     "predict",
     "predict_proba",
     "predict_rule",
+    "prune",
+    "pruning_path",
     "read_table",
     "save",
     "simplify",
     "to_dict",
+    "to_dot",
     "to_python",
     "to_rules",
     "to_text",

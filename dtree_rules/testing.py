@@ -2,26 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from math import inf, nan, nextafter
 from typing import Any
 
 from hypothesis import strategies as st
 
-from dtree_rules.model.conditions import AtMost, Condition
+from dtree_rules.model.conditions import AtMost, Condition, HasWord
+from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.rules import to_rules
 from dtree_rules.model.schema import Feature, Name
-from dtree_rules.model.tree import Tree, conditions
+from dtree_rules.model.tree import conditions
 
 
-def rows(model: Tree) -> st.SearchStrategy[dict[Name, Any]]:
+def rows(model: Model) -> st.SearchStrategy[dict[Name, Any]]:
     """Rows that aim at each rule: on and beside its thresholds, with gaps and unseen categories."""
     tested = defaultdict(list)
-    for condition in conditions(model):
+    for condition in chain.from_iterable(map(conditions, trees_of(model))):
         tested[condition.feature].append(condition)
     features = model.schema.by_name
     anything = {name: _values(feature, tested[name]) for name, feature in features.items()}
-    rules = to_rules(model)
+    rules = [rule for tree in trees_of(model) for rule in to_rules(tree)]
 
     @st.composite
     def aimed(draw: st.DrawFn) -> dict[Name, Any]:
@@ -57,7 +58,13 @@ def _edges(feature: Feature, tested: Sequence[Condition]) -> list[Any]:
         candidates = (f"unseen {n}" if feature.takes_text else -n for n in count(1))
         unseen = next(each for each in candidates if each not in feature.codes)
         return [*feature.categories, unseen, None, nan]
-    tests = (condition.test for condition in tested if condition.feature == feature.name)
-    bounds = sorted({test.bound for test in tests if isinstance(test, AtMost)})
+    own = [condition for condition in tested if condition.feature == feature.name]
+    if feature.kind == "text":
+        words = [(c.test.word, c.negated) for c in own if isinstance(c.test, HasWord)]
+        wanted = [word for word, negated in words if not negated]
+        fitting = [" ".join(wanted), ",".join(wanted).upper(), "".join(wanted), "纹".join(wanted)]
+        near = [f"{fitting[0]} {word}{end}" for word, _ in words for end in ("", "s", "'s", "é")]
+        return [*fitting, *near, "", None, nan]
+    bounds = sorted({c.test.bound for c in own if isinstance(c.test, AtMost)})
     beside = [nextafter(bound, towards) for bound in bounds for towards in (inf, -inf)]
     return [*bounds, *beside, 0, None, nan, inf, -inf]

@@ -1,7 +1,9 @@
 """Running kernels side by side. They release the GIL, so threads are enough."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -19,10 +21,28 @@ class Team:
         threads = numba.config.NUMBA_NUM_THREADS if threads is None else threads
         require_whole("threads", threads, least=1)
         self.size = int(threads) if worthwhile else 1
-        self._pool = ThreadPoolExecutor(self.size) if self.size > 1 else None
+        self._pool = ThreadPoolExecutor(self.size - 1) if self.size > 1 else None
 
     def map(self, job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        return list((self._pool.map if self._pool else map)(job, *arguments))
+        """Like `map`. The calling thread works too, since waking a thread takes a while."""
+        calls = list(zip(*arguments, strict=False))
+        if not self._pool:
+            return [job(*call) for call in calls]
+        results: dict[int, T] = {}
+        waiting = deque(range(len(calls)))
+
+        def drain() -> None:
+            try:
+                while (place := _take(waiting)) is not None:
+                    results[place] = job(*calls[place])
+            finally:
+                waiting.clear()  # after an error, the others stop too
+
+        helpers = [self._pool.submit(copy_context().run, drain) for _ in calls[1 : self.size]]
+        drain()
+        for helper in helpers:
+            helper.result()
+        return [results[place] for place in range(len(calls))]
 
     def shares(self, count: int) -> list[range]:
         """`range(count)`, cut into at most one piece per thread."""
@@ -35,3 +55,10 @@ class Team:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+
+def _take(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None

@@ -1,7 +1,7 @@
 """What several test files do with a model."""
 
 import dtree_rules as dt
-from dtree_rules.model.tree import read_row
+from dtree_rules.model.answering import read_row
 
 
 def compiled(model, **options):

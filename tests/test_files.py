@@ -287,7 +287,7 @@ def test_a_file_is_read_in_the_light_of_the_schema(save, categories, cells, expe
     backwards = np.arange(len(cells))[::-1]
 
     def values(data):
-        return align(data, Schema([feature]), [feature])[0][0]
+        return align(data, Schema([feature]), [feature])[0][0].values
 
     assert_array_equal(values(path), expected)
     path.unlink()

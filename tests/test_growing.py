@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from strategies import tables
 
 import dtree_rules as dt
+from dtree_rules.model.answering import read_row
 from dtree_rules.model.nodes import children
-from dtree_rules.model.tree import read_row
 
 CUSTOM = {"error": dt.Criterion(lambda shares: 1 - shares.max())}
 

@@ -7,10 +7,12 @@ from math import inf, nan
 import numpy as np
 from attrs import frozen
 
+from dtree_rules.arrays.inputs import Input
 from dtree_rules.kernels.layout import STEP, SWITCH, Array
-from dtree_rules.model.conditions import AtMost, Condition, OneOf
+from dtree_rules.kernels.routing import BLOCK, find_leaves
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, is_missing
 from dtree_rules.model.nodes import Leaf, Node, fold
-from dtree_rules.model.schema import Label, Schema
+from dtree_rules.model.schema import Label, Name, Schema
 from dtree_rules.model.spans import is_switch
 from dtree_rules.model.summaries import Mean
 
@@ -21,9 +23,10 @@ _LEAF: Step = (-1, 0, 0, 0, 0, 0, 0.0)
 
 @frozen(eq=False, slots=False)
 class Routes:
-    """What prediction needs. A step's column is a position in `schema.features`."""
+    """What prediction needs. A step's column is a position in `inputs`."""
 
     schema: Schema
+    inputs: Sequence[Input]
     steps: Array
     switch: Array
     outputs: Array
@@ -40,8 +43,24 @@ class Routes:
 
     @cached_property
     def shares(self) -> Array:
+        """`outputs` as an ensemble averages them."""
+        if not self.schema.classes:
+            return np.ascontiguousarray(self.outputs)
         shares: Array = self.outputs / np.cumsum(self.outputs, axis=1)[:, -1:]
         return shares
+
+    @cached_property
+    def rule_numbers(self) -> Array:
+        """By last step, for routes that `pack` made."""
+        numbers = np.cumsum(self.steps["column"][::-1] < 0)[::-1].copy()
+        numbers[0] = 1
+        return numbers
+
+    def leaves(self, columns: Array, rows: Array) -> Array:
+        """The last step of each of these uint32 rows. `columns` locates the inputs."""
+        leaves = np.empty(len(rows), np.uint32)
+        find_leaves(columns, self.steps, self.switch, rows, leaves, np.empty(BLOCK, np.uint32))
+        return leaves
 
 
 def label_array(labels: tuple[Label, ...]) -> Array:
@@ -56,12 +75,12 @@ def pack(schema: Schema, root: Node) -> Routes:
     start = fold(root, packer.add)
     packer.steps[0], packer.outputs[0] = packer.steps[start], packer.outputs[start]
     steps, switch = np.array(packer.steps, STEP), np.array(packer.switch, SWITCH)
-    return Routes(schema, steps, switch, np.array(packer.outputs, np.float64))
+    return Routes(schema, list(packer.columns), steps, switch, np.array(packer.outputs, np.float64))
 
 
 class _Packer:
     def __init__(self, schema: Schema) -> None:
-        self.columns = {feature.name: column for column, feature in enumerate(schema.features)}
+        self.columns: dict[Input, int] = {}
         self.features = schema.by_name
         self.blank = (1.0,) * max(len(schema.classes), 1)
         # Routing begins at step 0, which will be a copy of the root's.
@@ -89,9 +108,18 @@ class _Packer:
             condition, yes, no = ~condition, no, yes
         if isinstance(condition.test, OneOf):
             return self._switch([(condition, yes)], no)
+        if isinstance(condition.test, HasWord):
+            # A missing text has no words, so it needs a step of its own only if it passes.
+            column = self._column(condition.feature, condition.test.word)
+            step = self._step((column, no, yes, no, 0, 0, 0.5))
+            return (
+                self._test(is_missing(condition.feature), yes, step)
+                if condition.if_missing
+                else step
+            )
         bound = condition.test.bound if isinstance(condition.test, AtMost) else inf
         missing = yes if condition.if_missing else no
-        return self._step((self.columns[condition.feature], yes, no, missing, 0, 0, bound))
+        return self._step((self._column(condition.feature), yes, no, missing, 0, 0, bound))
 
     def _switch(self, cases: list[tuple[Condition, int]], no: int) -> int:
         name, first = cases[0][0].feature, len(self.switch)
@@ -102,7 +130,10 @@ class _Packer:
             for value in condition.test.values
         )
         missing = next((to for condition, to in cases if condition.if_missing), no)
-        return self._step((self.columns[name], no, no, missing, first, len(self.switch), nan))
+        return self._step((self._column(name), no, no, missing, first, len(self.switch), nan))
+
+    def _column(self, feature: Name, word: str | None = None) -> int:
+        return self.columns.setdefault(Input(feature, word), len(self.columns))
 
     def _step(self, step: Step, output: tuple[float, ...] | None = None) -> int:
         self.steps.append(step)

@@ -16,6 +16,7 @@ def run(
     output: options.Returns = "label",
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
+    show_depth: options.ShowDepth = None,
 ) -> None:
     """Write a saved model as code or text. Without -o, print its rules."""
     outputs.check(out or [], [model])

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _OPTION = re.compile(
-    r"\b(columns|encoding|delimiter|quote|skip|decimal|missing|categorical|ignore|text|task)="
+    r"\b(columns|encoding|delimiter|quote|skip|decimal|missing|categorical|ignore|text|keep|task)="
     r"(?:\[(.*?)\]|('.*?'|\".*?\"))?"
-    r"|\b(?:max|min|class|n)_(?:depth|leaves|gain|samples_\w+|weight|trees)\b(?= (?:must|is))"
+    r"|^(?:(?:max|min|n)_\w+|seed|threads)(?= must)"
 )
 
 

@@ -1,24 +1,32 @@
 """`dtree-rules learn`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Context, Option
 
 import dtree_rules as dt
-from dtree_rules.cli import options, outputs
+from dtree_rules.cli import options, outputs, report
 from dtree_rules.cli.console import results
 from dtree_rules.cli.options import grouped
-from dtree_rules.compiler.words import plural
+from dtree_rules.compiler.words import listing, plural
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log, progress
 
 _COLUMNS, _GROWING = "Columns", "Growing"
 _MOST_RULES_BESIDE_FILES = 50
-_PASSED_ON = (
-    *("task", "weights", "threads", "criterion"),
+_FOR_ALL = (
+    *("task", "weights", "text", "max_words", "class_weight", "threads"),
     *("max_depth", "max_leaves", "min_samples_split", "min_samples_leaf", "min_gain"),
 )
+_FOR_SOME = {
+    "criterion": ("cart", "forest"),
+    "keep": ("auto",),
+    "prune": ("c45",),
+    "n_trees": ("forest",),
+    "max_features": ("forest",),
+    "seed": ("auto", "forest"),
+}
 Names = list[str] | None
 
 
@@ -26,28 +34,44 @@ def run(
     context: Context,
     file: options.TableFile,
     target: Annotated[str, Option("--target", "-t", metavar="COL", help="The column to predict.")],
-    method: Annotated[Literal["id3", "c45", "cart"], Option(help="The learner.")] = "cart",
+    method: Annotated[
+        Literal["auto", "id3", "c45", "cart", "forest"],
+        Option(help="auto is a small, well-pruned tree. The others are as in the textbook."),
+    ] = "auto",
     task: Annotated[Task | None, Option(help="By default, told from the target.")] = None,
     ignore: Annotated[Names, grouped(_COLUMNS, "Leave these out.", metavar="A,B")] = None,
     categorical: Annotated[
         Names, grouped(_COLUMNS, "These hold codes, not quantities.", metavar="A,B")
     ] = None,
+    text: Annotated[Names, grouped(_COLUMNS, "Test these for words.", metavar="A,B")] = None,
+    max_words: Annotated[int | None, grouped(_COLUMNS, "Words to try in a text: 2000.")] = None,
+    keep: Annotated[
+        Names, grouped(_COLUMNS, "Use these though they look like identifiers.", metavar="A,B")
+    ] = None,
     weights: Annotated[str | None, grouped(_COLUMNS, "The rows' weights.", metavar="COL")] = None,
     balanced: Annotated[bool, grouped(_GROWING, "Weigh all classes alike.", "--balanced")] = False,
     criterion: Annotated[
-        str | None, grouped(_GROWING, "For cart: gini, entropy, gain_ratio or variance.")
+        str | None, grouped(_GROWING, "For cart and forest: gini, entropy, gain_ratio or variance.")
     ] = None,
     max_depth: Annotated[int | None, grouped(_GROWING, "The most splits on a path.")] = None,
     max_leaves: Annotated[int | None, grouped(_GROWING, "The most rules.")] = None,
     min_samples_split: Annotated[int | None, grouped(_GROWING, "The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, grouped(_GROWING, "The fewest rows a rule.")] = None,
     min_gain: Annotated[float | None, grouped(_GROWING, "The least gain of a split.")] = None,
+    prune: Annotated[bool, grouped(_GROWING, "For c45: prune by pessimistic estimates.")] = True,
+    n_trees: Annotated[
+        int | None, grouped(_GROWING, "For forest: how many, 100 if unsaid.")
+    ] = None,
+    max_features: Annotated[int | None, grouped(_GROWING, "For forest: columns a split.")] = None,
+    seed: Annotated[int | None, grouped(_GROWING, "For auto and forest: 0 if unsaid.")] = None,
     threads: Annotated[int | None, grouped(_GROWING, "By default, one a core.")] = None,
+    estimate: Annotated[bool, grouped(_GROWING, "Score the method on held-out rows.")] = True,
     out: options.Outputs = None,
     style: options.Style = "rules",
     output: options.Returns = "label",
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
+    show_depth: options.ShowDepth = None,
     columns: options.Columns = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
@@ -57,27 +81,37 @@ def run(
     missing: options.Missing = None,
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
+    from dtree_rules.learning import held_out
+
     outputs.check(out or [], [file])
-    if criterion and method != "cart":
-        raise DtreeError(f"--criterion is for --method cart; {method} has its own.")
-    given = context.params
-    settings: dict[str, Any] = {key: given[key] for key in _PASSED_ON if given[key] is not None}
-    if balanced:
-        settings["class_weight"] = "balanced"
+    given = context.params | {
+        "text": options.names(*text or []) or None,
+        "keep": options.names(*keep or []) or None,
+        "prune": None if prune else False,
+        "class_weight": "balanced" if balanced else None,
+    }
+    settings = {key: given[key] for key in (*_FOR_ALL, *_FOR_SOME) if given[key] is not None}
+    for key, methods in _FOR_SOME.items():
+        if key in settings and method not in methods:
+            raise DtreeError(f"--{key.replace('_', '-')} is for --method {listing(methods, 'or')}.")
 
     progress("Reading")
     table = dt.read_table(
         file,
         ignore=options.names(*ignore or []),
-        categorical=options.names(*categorical or []),
+        categorical=options.names(*categorical or [], *text or []),
         **options.reading(context),
     )
     progress("Learning")
-    model = getattr(dt, method)(table, target, **settings)
-    leaves = dt.leaf_count(model)
-    rows = plural(model.root.summary.rows, "row")
-    log.info("Learned a %s tree from %s. Leaves: %d.", model.schema.task, rows, leaves)
+    learner = getattr(dt, {"auto": "learn"}.get(method, method))
+    model = learner(table, target, **settings)
+    rows, size = plural(len(table), "row"), report.size(model)
+    log.info("Task: %s. Read %s and learned %s.", model.schema.task, rows, size)
     outputs.write(model, out or [], given)
-    if not out or leaves <= _MOST_RULES_BESIDE_FILES:
-        text = dt.to_text(model, style=style)
-        results().write(text)
+    score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
+    parts = ["".join(f"{line}\n" for line in report.lines(model, score))]
+    if isinstance(model, dt.Tree) and (not out or dt.leaf_count(model) <= _MOST_RULES_BESIDE_FILES):
+        parts.insert(0, dt.to_text(model, style=style))
+    elif not out:
+        log.info("A forest is too long to print. Write it to a file with -o.")
+    results().write("\n".join(filter(None, parts)))

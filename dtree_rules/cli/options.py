@@ -32,7 +32,7 @@ Outputs = Annotated[
     list[Path] | None,
     grouped(
         _WRITING,
-        "A file to write; its ending picks the form: .json .py .txt. Repeatable.",
+        "A file to write; its ending picks the form: .json .py .txt .dot .svg .png. Repeatable.",
         "-o",
         "--out",
         metavar="OUT",
@@ -43,6 +43,7 @@ Returns = Annotated[Output, grouped(_WRITING, "What the code returns.", "--outpu
 Takes = Annotated[
     Signature, grouped(_WRITING, "The code takes a mapping, or an argument a column.")
 ]
+ShowDepth = Annotated[int | None, grouped(_WRITING, "How many levels a picture shows.")]
 FunctionName = Annotated[str, grouped(_WRITING, "The function's name in the code.")]
 
 

@@ -4,20 +4,25 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from dtree_rules.compiler.dot import to_dot
+from dtree_rules.compiler.pictures import render
 from dtree_rules.compiler.python import to_python
 from dtree_rules.compiler.text import to_text
 from dtree_rules.errors import DtreeError
+from dtree_rules.model.ensemble import Model
 from dtree_rules.model.storage import to_json
-from dtree_rules.model.tree import Tree
 from dtree_rules.notices import log, progress
 from dtree_rules.writing import replacing
 
-FORMS: dict[str, Callable[[Tree, Mapping[str, Any]], str]] = {
+FORMS: dict[str, Callable[[Model, Mapping[str, Any]], str | bytes]] = {
     ".json": lambda model, _: to_json(model),
     ".py": lambda model, given: to_python(
         model, output=given["output"], signature=given["signature"], name=given["name"]
     ),
     ".txt": lambda model, given: to_text(model, style=given["style"]),
+    ".dot": lambda model, given: to_dot(model, max_depth=given["show_depth"]),
+    ".svg": lambda model, given: render(model, "svg", max_depth=given["show_depth"]),
+    ".png": lambda model, given: render(model, "png", max_depth=given["show_depth"]),
 }
 
 
@@ -32,10 +37,10 @@ def check(outputs: Iterable[Path], inputs: Iterable[Path], endings: Iterable[str
             raise DtreeError(f"Cannot write {path}: it is an input.")
 
 
-def write(model: Tree, outputs: Iterable[Path], given: Mapping[str, Any]) -> None:
+def write(model: Model, outputs: Iterable[Path], given: Mapping[str, Any]) -> None:
     progress("Writing")
-    contents = {path: FORMS[path.suffix.lower()](model, given) for path in outputs}
-    for path, content in contents.items():
+    for path in sorted(outputs, key=lambda path: path.suffix.lower() != ".json"):  # the model first
+        content = FORMS[path.suffix.lower()](model, given)
         with replacing(path) as file:
-            file.write(content)
+            file.buffer.write(content if isinstance(content, bytes) else content.encode())
         log.info("Wrote %s.", path)

@@ -34,14 +34,15 @@ def run(
     from dtree_rules.tables import open_file
 
     outputs.check([out] if out else [], [model, file], [".csv"])
-    tree = dt.load(model)
+    fitted = dt.load(model)
     progress("Reading")
     table = open_file(file, **options.reading(context))
     progress("Predicting")
-    added = {"prediction": list(map(_never_a_formula, dt.predict(tree, table).tolist()))}
-    if tree.schema.classes:
-        added["probability"] = dt.predict_proba(tree, table).max(axis=1).tolist()
-    added["rule"] = dt.predict_rule(tree, table).tolist()
+    added = {"prediction": list(map(_never_a_formula, dt.predict(fitted, table).tolist()))}
+    if fitted.schema.classes:
+        added["probability"] = dt.predict_proba(fitted, table).max(axis=1).tolist()
+    if isinstance(fitted, dt.Tree):
+        added["rule"] = dt.predict_rule(fitted, table).tolist()
 
     cells = table.reader.cells
     with replacing(out) if out else nullcontext(results()) as stream:

@@ -6,12 +6,13 @@ keeps it logarithmic in the number of leaves.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from attrs import evolve
 
-from dtree_rules.model.conditions import AtMost, Condition, OneOf
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
+from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.nodes import Leaf, Node, When
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.model.summaries import Summary
@@ -99,13 +100,13 @@ def _without_moot_gaps(when: When, present: frozenset[Name]) -> When:
     return tuple([evolve(c, if_missing=False) if c.feature in present else c for c in when])
 
 
-def with_stand_ins(tree: Tree) -> dict[Name, Feature]:
+def with_stand_ins(model: Model) -> dict[Name, Feature]:
     """The used features in which a missing value always acts as one ordinary value does.
 
-    That value is the median of a number, or an unseen category. One remark can then cover them.
+    That value is a number's median, an unseen category or an empty text, so one remark says it.
     """
-    features = {feature.name: feature for feature in tree.used_features if not feature.gaps}
-    for condition in conditions(tree):
+    features = {feature.name: feature for feature in model.used_features if not feature.gaps}
+    for condition in chain.from_iterable(map(conditions, trees_of(model))):
         feature = features.get(condition.feature)
         if feature and not _follows_stand_in(condition, feature):
             del features[feature.name]
@@ -115,4 +116,4 @@ def with_stand_ins(tree: Tree) -> dict[Name, Feature]:
 def _follows_stand_in(condition: Condition, feature: Feature) -> bool:
     if isinstance(condition.test, AtMost) and feature.median is not None:
         return condition.if_missing == condition.holds({feature.name: feature.median})
-    return isinstance(condition.test, OneOf) and condition.if_missing == condition.negated
+    return isinstance(condition.test, OneOf | HasWord) and condition.if_missing == condition.negated

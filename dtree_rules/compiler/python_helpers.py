@@ -2,6 +2,10 @@
 
 import re
 
+from dtree_rules.model.texts import RUNS
+
+_RUNS_IN_LINES = "\n".join(f'        r"{part}"' for part in re.findall(r".{1,70}(?=\\|$)", RUNS))
+
 _HELPERS = {
     "_flag": """
 def _flag(value, column):
@@ -29,6 +33,17 @@ def _number(value, column, missing=nan):
         return float(value)
     raise TypeError(f"{column!r} must be a number, not {value!r}")
 """,
+    "_words": f'''
+def _words(value, column):
+    """The text's words in lower case, with a space on each side. Empty if it is missing."""
+    if _text(value, column) is None:
+        return ""
+    words = findall(
+{_RUNS_IN_LINES},
+        value,
+    )
+    return " " + " ".join(words).lower() + " "
+''',
     "_text": """
 def _text(value, column):
     if isinstance(value, str):
@@ -44,9 +59,15 @@ def _is_missing(value):
     return isinstance(value, (Real, Decimal)) and isnan(value)
 """,
 }
-_IMPORTS = {"decimal": ["Decimal"], "math": ["isnan", "nan"], "numbers": ["Integral", "Real"]}
+_IMPORTS = {
+    "decimal": ["Decimal"],
+    "math": ["isnan", "nan"],
+    "numbers": ["Integral", "Real"],
+    "re": ["findall"],
+}
 NAMES = frozenset(re.findall(r"[A-Za-z_]+(?=\()", "".join(_HELPERS.values()))).union(
-    *_IMPORTS.values(), ["float", "int", "str", "TypeError", "YES", "NO"]
+    *_IMPORTS.values(),
+    ["float", "int", "str", "len", "max", "zip", "tuple", "TypeError", "YES", "NO"],
 )
 """What a generated name must not hide."""
 

@@ -4,20 +4,28 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from dtree_rules.compiler.lowering import Answer, lower, with_stand_ins
-from dtree_rules.compiler.words import evidence, listing, phrase, spell, verdict
+from dtree_rules.compiler.words import evidence, listing, phrase, plural, spell, verdict
 from dtree_rules.errors import not_among
+from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.rules import to_rules
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.model.tree import Tree
 
 
-def to_text(model: Tree, *, style: Literal["rules", "nested"] = "rules") -> str:
+def to_text(model: Model, *, style: Literal["rules", "nested"] = "rules") -> str:
     """Numbered rules with their support and confidence, or the same as nested if and else."""
     styles = {"rules": _rules, "nested": _nested}
     if style not in styles:
         raise not_among("style", style, styles)
     covered = with_stand_ins(model)
-    lines = [f"Rules for {spell(model.schema.target)}", "", *styles[style](model, covered)]
+    lines = [f"Rules for {spell(model.schema.target)}"]
+    if isinstance(model, Ensemble):
+        averaged = "class shares" if model.schema.classes else "numbers"
+        lines[0] += f": the mean of the {averaged} of {plural(len(model.trees), 'tree')}"
+        for number, tree in enumerate(model.trees, 1):
+            lines += ["", f"Tree {number}", *styles[style](tree, covered)]
+    else:
+        lines += ["", *styles[style](model, covered)]
     if covered:
         lines += ["", remark_on_missing(covered)]
     return "\n".join(lines) + "\n"
@@ -52,6 +60,7 @@ def remark_on_missing(covered: Mapping[Name, Feature]) -> str:
     parts = [
         f"{spell(f.name)} as {spell(f.median)}" for f in covered.values() if f.median is not None
     ]
-    if others := [spell(f.name) for f in covered.values() if f.median is None]:
-        parts.append(f"{listing(others, 'or')} as an unseen category")
+    for kind, stand_in in (("category", "an unseen category"), ("text", "empty")):
+        if names := [spell(f.name) for f in covered.values() if f.kind == kind]:
+            parts.append(f"{listing(names, 'or')} as {stand_in}")
     return f"If missing, treat {listing(parts)}."

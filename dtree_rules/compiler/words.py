@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from math import sqrt
 
-from dtree_rules.model.conditions import AtMost, Condition, OneOf
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
 from dtree_rules.model.schema import Label, Name, Schema, sorted_labels
 from dtree_rules.model.summaries import Mean, Summary, answer
 
@@ -86,6 +86,8 @@ def predicate(condition: Condition, is_covered: bool) -> str:
         case OneOf(values):
             listed = ", ".join(map(spell, sorted_labels(values)))
             text = f"{'not in' if negated else 'in'} {{{listed}}}"
+        case HasWord(word):
+            text = f"{'lacks' if negated else 'contains'} {quote(word)}"
         case _ if negated:
             return "is missing" if condition.if_missing else "in {}"
         case _:

@@ -28,8 +28,9 @@ def tally_groups(plot: Plot, desk: Desk, scratch: Scratch, entries: Array) -> in
     groups += 1
     edges[groups] = len(entries)
     for group in range(groups if groups > 1 else 0):
-        clear(scratch.tallies[group], focus.classes)
-        tally(plot, focus, entries[edges[group] : edges[group + 1]], scratch.tallies[group])
+        weights = scratch.tallies[group]
+        clear(weights, focus.classes)
+        tally(plot, focus, entries[edges[group] : edges[group + 1]], weights, scratch.bins)
     return int(groups)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtree_rules.kernels.impurity import clear, cost, snap, total
-from dtree_rules.kernels.jit import helper, inlined
+from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
     ENTROPY,
@@ -15,6 +15,7 @@ from dtree_rules.kernels.layout import (
     Scratch,
 )
 from dtree_rules.kernels.machine import unsigned
+from dtree_rules.kernels.numbers import FEW_ROWS
 
 
 @inlined
@@ -30,19 +31,19 @@ def may_split(plot: Plot, node: Record) -> bool:
     return False
 
 
-@helper
+@inlined
 def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     """Lay out the node's targets and weights side by side, and total them."""
     settings, focus = plot.settings[0], desk.focus[0]
     start, stop = unsigned(node.start), unsigned(node.stop)
     focus.rows = node.stop - node.start
-    weight, lightest, heaviest = float(focus.rows), 1.0, 1.0
+    weight, lightest = float(focus.rows), 1.0
     if settings.weighted:
-        weight, lightest, heaviest = 0.0, np.inf, 0.0
+        weight, lightest = 0.0, np.inf
         for row in range(start, stop):
             plot.weight[row] = plot.weights[plot.origin[row]]
             weight += plot.weight[row]
-            lightest, heaviest = min(lightest, plot.weight[row]), max(heaviest, plot.weight[row])
+            lightest = min(lightest, plot.weight[row])
     low, high = np.inf, -np.inf
     for row in range(start, stop):
         plot.amount[row] = plot.targets[plot.origin[row]]
@@ -63,7 +64,7 @@ def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     focus.weight = total(desk.totals, focus.classes)
     focus.cost = cost(settings, desk.totals, focus.classes)
     focus.unit = 1.0 if settings.classes else (high - low) ** 2 / 2
-    focus.noise, focus.heaviest = weight / lightest / 512, heaviest
+    focus.noise = weight / lightest / 512
     _prepare_bound(settings, desk)
     for column in range(len(desk.candidates)):
         desk.candidates[column].score = NO_SPLIT
@@ -71,19 +72,20 @@ def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
 
 @inlined
 def _prepare_bound(settings: Record, desk: Desk) -> None:
-    focus, concentration, longest = desk.focus[0], 0.0, -np.inf
+    focus, totals, scales = desk.focus[0], desk.totals, desk.scales
+    focus.concentration = travel = 0.0
     for slot in range(focus.classes):
-        share = desk.totals[slot] / focus.weight
+        share = totals[slot] / focus.weight
         # With these scales the bound is Pearson's chi-squared, which is at least entropy's gain.
-        desk.scales[slot] = 1 / (share * np.log(2.0)) if settings.impurity == ENTROPY else 1.0
-        concentration += desk.scales[slot] * share * share
-        longest = max(longest, desk.scales[slot] * (1 - 2 * share))
-    focus.concentration, focus.pace = concentration, np.sqrt(concentration + longest)
-    focus.mean, focus.per_scale = (
-        desk.totals[1] / focus.weight,
-        1 / (desk.scales[0] + desk.scales[1]),
-    )
+        scales[slot] = 1 / (share * np.log(2.0)) if settings.impurity == ENTROPY else 1.0
+        focus.concentration += scales[slot] * share * share
+    focus.mean, focus.per_scale = totals[1] / focus.weight, 1 / (scales[0] + scales[1])
     focus.per_point = focus.cost / focus.weight / PERFECT
+    for slot in range(focus.classes if focus.rows > FEW_ROWS else 0):
+        own = scales[slot] * (1 - 2 * totals[slot] / focus.weight)
+        desk.paces[slot] = np.sqrt(max(focus.concentration + own, 0.0) + 1e-14 * scales[slot])
+        travel += totals[slot] * desk.paces[slot]
+    focus.stride = 1.3 * focus.rows / travel
 
 
 @inlined

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dtree_rules.kernels.jit import helper, inlined
+from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import ENTROPY, GINI, PERFECT, ROW, Array, Plot, Record
-from dtree_rules.kernels.machine import call
+from dtree_rules.kernels.machine import call, unsigned
 
 
 @inlined
@@ -29,8 +29,8 @@ def clear(weights: Array, classes: int) -> None:
 
 
 @inlined
-def tally(plot: Plot, focus: Record, entries: Array, weights: Array) -> None:
-    """Add these rows to the class weights."""
+def tally(plot: Plot, focus: Record, entries: Array, weights: Array, bins: Array) -> None:
+    """Add these rows to the class weights. `bins` is all zeros, before and after."""
     weighted = plot.settings[0].weighted
     if focus.classes == 2:
         second = _sum_at(plot.amount, entries)
@@ -39,13 +39,18 @@ def tally(plot: Plot, focus: Record, entries: Array, weights: Array) -> None:
     else:
         for place in range(len(entries)):
             row = entries[place] & ROW
-            weights[plot.slot[row]] += plot.weight[row] if weighted else 1.0
+            # Four bins a class, so that a run of one class does not queue at one counter.
+            bins[plot.slot[row] * 4 + (place & 3)] += plot.weight[row] if weighted else 1.0
+        for slot in range(focus.classes):
+            for place in range(4):
+                weights[slot] += bins[unsigned(4 * slot + place)]
+                bins[unsigned(4 * slot + place)] = 0.0
 
 
 @inlined
 def _sum_at(numbers: Array, entries: Array) -> float:
     """Two sums at once, so that neither waits for its last addition."""
-    half = np.uint64(len(entries) // 2)
+    half = unsigned(len(entries) // 2)
     front, back = numbers[entries[-1] & ROW] * (len(entries) & 1), 0.0
     for place in range(half):
         front += numbers[entries[place] & ROW]
@@ -53,7 +58,7 @@ def _sum_at(numbers: Array, entries: Array) -> float:
     return float(front + back)
 
 
-@helper
+@inlined
 def cost(settings: Record, weights: Array, classes: int) -> float:
     """The impurity of a set of rows, times its weight."""
     weight, result = total(weights, classes), 0.0

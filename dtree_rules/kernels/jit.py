@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 from collections.abc import Callable
+from contextvars import Context
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -54,4 +55,4 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _say_once(message: str) -> None:
-    log.warning(message)
+    Context().run(log.warning, message)  # even amid quiet work

@@ -3,7 +3,7 @@
 Each column is sorted once into a list of entries: missing values first, then high to low. An
 entry is a row number and two flags, so growing never reads the values themselves. After a split
 the rows are renumbered so that each child owns a range `start:stop` of row numbers, and the same
-range of every list.
+range of every list. A sparse column lists only its rows above zero.
 """
 
 from typing import Any, NamedTuple
@@ -50,8 +50,18 @@ SETTINGS = _record(
     min_samples_leaf="i8",
     max_leaves="i8",  # 0 for no limit
     min_gain="f8",
+    columns_per_split="i8",  # 0 for all
+    seed="u8",
 )
-COLUMN = _record(address="i8", stride="i8", splits="i8", offset="i8", median="f8")
+COLUMN = _record(
+    address="i8",
+    stride="i8",
+    nonzero="i8",  # for a sparse column, the address of the int32 rows that its values belong to
+    length="i8",
+    splits="i8",
+    offset="i8",  # where its list begins
+    median="f8",
+)
 NODE = _record(
     start="i4",
     middle="i4",  # where the first child stops
@@ -76,8 +86,7 @@ FOCUS = _record(
     per_scale="f8",
     mean="f8",  # the second class's share
     concentration="f8",  # the scaled sum of squared shares
-    pace="f8",  # the furthest that a unit of weight can move the excess
-    heaviest="f8",
+    stride="f8",  # rows to leap for each unit by which the excess is short
     # For the whole of a worker's shift:
     waiting="i8",  # nodes in the queue
     leaves="i8",  # added by this worker
@@ -124,7 +133,11 @@ class Desk(NamedTuple):
     totals: Array
     scales: Array
     """How much each class counts in the estimate of a cut's gain."""
+    paces: Array
+    """How far a unit of each class's weight moves the excess."""
     candidates: Array
+    shuffled: Array
+    """The columns, in the order in which a forest last drew them."""
     queue: Array
 
 
@@ -133,6 +146,7 @@ class Scratch(NamedTuple):
 
     left: Array
     right: Array
+    bins: Array
     spare: Array
     tallies: Array
     """Class weights of each group of rows that share a category."""

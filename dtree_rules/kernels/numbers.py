@@ -27,7 +27,8 @@ from dtree_rules.kernels.layout import (
 )
 from dtree_rules.kernels.machine import ZERO, signed, unsigned
 
-_FEW_ROWS = 300
+FEW_ROWS = 200
+"""In a node this small, leaps are too short to pay."""
 
 
 @inlined
@@ -48,7 +49,7 @@ def search_thresholds(
     for sweep in range(2 if gaps else 1):
         # Missing values lead the list. Skipping them leaves them on the far side of every cut.
         skipped = sweep * gaps
-        last = min(focus.rows - settings.min_samples_leaf, focus.rows - 1 - skipped)
+        last = min(focus.rows - settings.min_samples_leaf, focus.rows - 1 - skipped, len(entries))
         found, cut, weight = _sweep(plot, desk, scratch, entries[skipped:], last, needed)
         if found > best.score or (found == best.score >= 0 and skipped + cut > best.cut):
             best.score, best.cut, best.missing_first = found, skipped + cut, sweep == 0
@@ -65,22 +66,17 @@ def _sweep(
     """The best score among cuts up to `last`, with its place and the weight before it."""
     settings, focus, left = plot.settings[0], desk.focus[0], scratch.left
     best, best_cut, best_weight = NO_SPLIT, 0, 0.0
-    cut, promising = ZERO, False
+    cut = doubtful = ZERO
     clear(left, focus.classes)
     while cut < last:
         bar = (needed - 0.5 - focus.noise) * focus.per_point
         stop = last
         if settings.impurity == CUSTOM:
             bar = -np.inf
-        elif focus.rows > _FEW_ROWS:
-            shortest = 16 + focus.classes
-            leap = 0 if promising else _safe_leap(desk, left, bar)
-            if leap >= shortest:
-                if cut + leap < last:
-                    tally(plot, focus, entries[cut : cut + leap], left)
-                cut += leap
-                continue
-            stop = min(cut + 3 * shortest, last)
+        elif focus.rows > FEW_ROWS:
+            if cut >= doubtful:
+                cut, doubtful = _leap(plot, desk, scratch, entries, cut, last, bar)
+            stop = doubtful
         if focus.classes == 2:
             promising, cut = _step_two(plot, desk, left, entries, cut, stop, bar)
         else:
@@ -94,22 +90,49 @@ def _sweep(
 
 
 @inlined
-def _safe_leap(desk: Desk, left: Array, bar: float) -> int:
-    """How many more rows cannot bring the excess up to the bar, whatever their classes."""
+def _leap(
+    plot: Plot, desk: Desk, scratch: Scratch, entries: Array, cut: int, last: int, bar: float
+) -> tuple[int, int]:
+    """Pass over blocks that hold no promising cut. Returns the first block that may hold one."""
+    focus, left, ahead = desk.focus[0], scratch.left, scratch.right
+    shortest = 16 + 2 * focus.classes
+    excess, limit = _excess_and_limit(desk, left, bar)
+    while cut < last:
+        length = int(min(max((limit - excess) * focus.stride, 0.0), last))
+        if length < shortest:
+            return cut, min(cut + 2 * shortest, last)
+        stop = min(cut + min(length, (focus.rows - cut) // 2 + 1), last)
+        for slot in range(focus.classes):
+            ahead[slot] = left[slot]
+        tally(plot, focus, entries[cut:stop], ahead, scratch.bins)
+        # The excess travels a path of known length, and the limit is least at one end.
+        excess_ahead, limit_ahead = _excess_and_limit(desk, ahead, bar)
+        path = excess + excess_ahead
+        for slot in range(focus.classes):
+            path += (ahead[slot] - left[slot]) * desk.paces[slot]
+        if path > 1.999 * min(limit, limit_ahead):
+            return cut, stop
+        for slot in range(focus.classes):
+            left[slot] = ahead[slot]
+        cut, excess, limit = stop, excess_ahead, limit_ahead
+    return last, last
+
+
+@inlined
+def _excess_and_limit(desk: Desk, left: Array, bar: float) -> tuple[float, float]:
+    """The length of the scaled excess, and the length at which a cut here would be promising."""
     focus = desk.focus[0]
     weight, squares = total(left, focus.classes), 0.0
-    share, rest = weight / focus.weight, focus.weight - weight
+    share = weight / focus.weight
     for slot in range(focus.classes):
         squares += desk.scales[slot] * (left[slot] - share * desk.totals[slot]) ** 2
-    limit = np.sqrt(max(bar, 0.0) * weight * rest)
-    # The limit is concave in the weight, so it stays above its chord to the far end.
-    room = (limit - np.sqrt(squares)) / (focus.pace + limit / rest)
-    return int(max(room / focus.heaviest - 1, 0.0))
+    return np.sqrt(squares), np.sqrt(max(bar, 0.0) * weight * (focus.weight - weight))
 
 
 @inlined
 def _can_cut(entries: Array, place: int) -> bool:
-    return bool(entries[place + unsigned(1)] & NEW_VALUE)
+    following = place + unsigned(1)
+    return bool(following == unsigned(len(entries)) or entries[following] & NEW_VALUE)
 
 
 @inlined

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from dtree_rules.kernels.jit import helper, inlined
+from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import MISSING, NEW_VALUE, ROW, Array, Plot, Record, Scratch
 from dtree_rules.kernels.machine import unsigned
 from dtree_rules.kernels.planning import first_child, next_child
 from dtree_rules.kernels.search import part_of
 
 
-@helper
+@inlined
 def partition_columns(plot: Plot, scratch: Scratch, node: Record, first: int, last: int) -> None:
     is_binary = plot.nodes[2 * node.middle].stop == node.stop
     for column in range(first, last):

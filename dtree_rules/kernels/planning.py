@@ -8,7 +8,7 @@ import numpy as np
 
 from dtree_rules.kernels.categories import group_rows, search_subsets, tally_groups
 from dtree_rules.kernels.cells import cell
-from dtree_rules.kernels.jit import helper, inlined
+from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
     LEAF,
     MULTIWAY,
@@ -39,7 +39,7 @@ def next_child(nodes: Array, node: Record, child: int) -> int:
     return 0 if nodes[child].stop == node.stop else int(2 * nodes[child].stop)
 
 
-@helper
+@inlined
 def plan_split(plot: Plot, desk: Desk, scratch: Scratch, node: Record, column: int) -> None:
     """Renumber the node's rows, child by child. The columns' lists follow in `partition`."""
     entries, best = plot.entries[part_of(plot, column, node)], desk.candidates[column]
@@ -50,9 +50,15 @@ def plan_split(plot: Plot, desk: Desk, scratch: Scratch, node: Record, column: i
         _set_threshold(plot, node, entries, gaps, best)
         moved = 0 if best.missing_first else gaps
         node.middle = start + best.cut - moved
-        _place(
-            plot, scratch, node, entries[:moved], _place(plot, scratch, node, entries[moved:], ZERO)
-        )
+        is_sparse = len(entries) < node.stop - start
+        for row in range(start, node.stop if is_sparse else start):
+            plot.renumbered[row] = ROW
+        place = _place(plot, scratch, node, entries[moved:], ZERO)
+        place = _place(plot, scratch, node, entries[:moved], place)
+        for row in range(start, node.stop if is_sparse else start):
+            if plot.renumbered[row] == ROW:  # a zero, which the list leaves out
+                plot.renumbered[row], scratch.spare[place] = start + place, plot.origin[row]
+                place += 1
     else:
         groups = tally_groups(plot, desk, scratch, entries)
         desk.focus[0].groups += groups
@@ -84,7 +90,7 @@ def _set_threshold(plot: Plot, node: Record, entries: Array, gaps: int, best: Re
     node.bound = np.inf  # parts missing values from all others
     if best.cut > gaps:
         high = cell(column, plot.origin[entries[best.cut - 1] & ROW])
-        low = cell(column, plot.origin[entries[best.cut] & ROW])
+        low = cell(column, plot.origin[entries[best.cut] & ROW]) if best.cut < len(entries) else 0.0
         node.bound = threshold_between(low, high)
     node.missing_first = best.missing_first if gaps else column.median > node.bound
 

@@ -7,44 +7,53 @@ from dtree_rules.kernels.jit import inlined, kernel
 from dtree_rules.kernels.layout import Array, Record
 from dtree_rules.kernels.machine import unsigned
 
-BLOCK = 256
+BLOCK = 32
 
 
 @kernel
 def find_leaves(
-    sources: Array, steps: Array, switch: Array, start: int, leaves: Array, active: Array
+    columns: Array, steps: Array, switch: Array, rows: Array, leaves: Array, active: Array
 ) -> None:
-    """The last step of each row from `start` on. `active` is scratch of length BLOCK.
+    """The last step of each row. `active` is scratch of length BLOCK.
 
     A block of rows moves one level at a time. Their steps do not depend on each other, so the
-    processor overlaps them, and no branch depends on the data.
+    processor overlaps them.
     """
-    for offset in range(0, len(leaves), BLOCK):
-        block = leaves[offset : offset + BLOCK]
-        for row in range(len(block)):
-            block[row], active[row] = 0, row
-        count = unsigned(len(block) if steps[0].column >= 0 else 0)
+    for start in range(0, len(rows), BLOCK):
+        count = unsigned(min(BLOCK, len(rows) - start))
+        for place in range(count):
+            active[place] = unsigned(start) + place
+            leaves[active[place]] = 0
         while count:
             moving, count = count, unsigned(0)
             for place in range(moving):
-                row = active[place]
-                step = steps[block[row]]
-                value = cell(sources[np.uint32(step.column)], start + offset + row)
-                block[row] = following = np.uint32(_follow(step, switch, value))
-                active[count] = row
-                count += unsigned(steps[following].column >= 0)
+                index = active[place]
+                step = steps[leaves[index]]
+                if step.column >= 0:
+                    value = cell(columns[np.uint32(step.column)], rows[index])
+                    leaves[index], active[count] = _follow(step, switch, value), index
+                    count += unsigned(1)
 
 
 @inlined
 def _follow(step: Record, switch: Array, value: float) -> int:
-    yes, no, missing = step.yes, step.no, step.missing
-    if np.isnan(step.bound) and step.first < step.last:
-        place, span = step.first, step.last - step.first
-        while span > 1:
-            half = span >> 1
-            place += half * (switch[place + half].code <= value)
-            span -= half
-        passes, yes = switch[place].code == value, switch[place].step
-    else:
-        passes = value <= step.bound
-    return int(no + (yes - no) * passes + (missing - no) * np.isnan(value))
+    yes, no = step.yes, step.no
+    following = yes if value <= step.bound else no
+    if np.isnan(value + step.bound):  # one rare branch serves gaps and categories
+        if np.isnan(value):
+            following = step.missing
+        elif step.first < step.last:
+            place, span = np.uint32(step.first), np.uint32(step.last - step.first)
+            while span > 1:
+                half = np.uint32(span >> 1)
+                place = np.uint32(place + half * (switch[place + half].code <= value))
+                span = np.uint32(span - half)
+            following = switch[place].step if switch[place].code == value else no
+    return int(following)
+
+
+@kernel
+def add_outputs(outputs: Array, leaves: Array, rows: Array, totals: Array) -> None:
+    for index in range(len(rows)):
+        for place in range(outputs.shape[1]):
+            totals[rows[index], place] += outputs[leaves[index], place]

@@ -1,19 +1,33 @@
 """A table and its target, checked and made ready to learn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, TypeGuard
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
-from dtree_rules.errors import DtreeError, not_among
-from dtree_rules.model.schema import Label, Name, Task, as_label
+from dtree_rules.errors import DtreeError, not_among, require_whole
+from dtree_rules.model.schema import Feature, Label, Name, Schema, Task, as_label
 from dtree_rules.notices import log
-from dtree_rules.tables import Column, Data, Floats, Table, as_categories, as_column, as_table
+from dtree_rules.tables import (
+    Column,
+    Data,
+    Floats,
+    Table,
+    align,
+    as_categories,
+    as_column,
+    as_table,
+)
+from dtree_rules.tables.stop_words import STOP_WORDS
+from dtree_rules.tables.table import Indices
+from dtree_rules.tables.words import Texts
 
 Target = Name | Sequence[Any] | Any
 MOST_CLASSES = 2_000
 MOST_CODED_CLASSES = 20
+MOST_WORDS = 2_000
 LARGEST_TARGET = 1e100
 
 
@@ -23,6 +37,10 @@ class Options(TypedDict, total=False):
     task: Task | None
     categorical: Sequence[Name]
     ignore: Sequence[Name]
+    text: Sequence[Name]
+    max_words: int
+    stop_words: Iterable[str]
+    columns: Iterable[Name] | None
     weights: Target
     class_weight: Mapping[Any, float] | Literal["balanced"] | None
     threads: int | None
@@ -34,31 +52,37 @@ class Examples:
     target: Column
     weights: Floats | None
     """A row of weight 0 takes no part."""
+    words: Mapping[Name, Sequence[Column]]
+    """For each column of texts, the columns of its words."""
 
     @property
     def classes(self) -> tuple[Label, ...]:
         return self.target.categories or ()
 
+    def rows_in_play(self) -> NDArray[np.uint32]:
+        rows = np.arange(self.table.rows, dtype=np.uint32)
+        return rows if self.weights is None else rows[self.weights > 0]
 
-def gather(data: Data, target: Target, options: Options) -> Examples:
-    """Separate features, target and weights, and settle the task."""
+
+def gather(data: Data, target: Target, options: Options, only: Collection[Name] | None) -> Examples:
+    """Separate features, target and weights, and settle the task. `only` limits the features."""
     weights = options.get("weights")
+    taken = [given for given in (target, weights) if _is_name(given)]
+    text = listed(options.get("text"))
     table = as_table(
-        data, ignore=options.get("ignore", ()), categorical=options.get("categorical", ())
+        data,
+        ignore=listed(options.get("ignore")),
+        categorical=[*listed(options.get("categorical")), *text],
+        columns=options.get("columns"),
+        only=None if only is None else {*only, *taken},
     )
     labels = _column(table, target, "target")
     row_weights = None if weights is None else _checked_weights(_column(table, weights, "weights"))
-    taken = [given for given in (target, weights) if _is_name(given)]
     table = Table(tuple(c for c in table.columns if c.name not in taken), table.rows)
     if not table.columns:
         raise DtreeError("There is no column to learn from besides the target.")
 
-    unlabelled = np.isnan(labels.values)
-    if unlabelled.all():
-        raise DtreeError(f"No row has a value for the target {labels.name!r}.")
-    if unlabelled.any():
-        log.warning("Rows with no %r are left out: %d.", labels.name, unlabelled.sum())
-        kept = np.flatnonzero(~unlabelled)
+    if len(kept := _labelled_rows(labels)) < table.rows:
         table, labels = table.take(kept), evolve(labels, values=labels.values[kept])
         row_weights = None if row_weights is None else row_weights[kept]
 
@@ -69,7 +93,59 @@ def gather(data: Data, target: Target, options: Options) -> Examples:
         row_weights = by_class if row_weights is None else by_class * row_weights
     if row_weights is not None and not row_weights.any():
         raise DtreeError("All weights are zero, so there is nothing to learn from.")
-    return Examples(table, labels, row_weights)
+    words = {name: _word_columns(table[name], options) for name in text}
+    if len(words) == len(table.columns) and not any(words.values()):
+        raise DtreeError("The texts hold no words to learn from.")
+    return Examples(table, labels, row_weights, words)
+
+
+def read_answers(
+    data: Data, rows: int, schema: Schema, target: Target, weights: Target
+) -> tuple[Indices, Floats, Floats | None]:
+    """The labelled rows of a held-out table, with their targets as a model codes them."""
+
+    def read(given: Target, role: str, classes: tuple[Label, ...]) -> Column:
+        name = given if _is_name(given) else role
+        feature = Feature(name, "category" if classes else "number", classes)
+        [column], length = align(
+            data if _is_name(given) else {role: given}, Schema([feature]), [feature]
+        )
+        _require_length(length, rows, role)
+        return column.dense()
+
+    labels = read(target, "target", schema.classes)
+    kept = _labelled_rows(labels)
+    row_weights = None if weights is None else _checked_weights(read(weights, "weights", ()))[kept]
+    return kept, labels.values[kept], row_weights
+
+
+def _labelled_rows(labels: Column) -> Indices:
+    kept = np.flatnonzero(~np.isnan(labels.values))
+    if not len(kept):
+        raise DtreeError(f"No row has a value for the target {labels.name!r}.")
+    if len(kept) < len(labels.values):
+        log.warning(
+            "Rows with no %r are left out: %d.", labels.name, len(labels.values) - len(kept)
+        )
+    return kept
+
+
+def _require_length(length: int, rows: int, role: str) -> None:
+    if length != rows:
+        raise DtreeError(f"There are {rows} rows, but {length} values as {role}.")
+
+
+def listed(names: Any) -> list[Name]:
+    """One name stands for a list of one."""
+    return [] if names is None else [names] if _is_name(names) else list(names)
+
+
+def _word_columns(column: Column, options: Options) -> Sequence[Column]:
+    most = options.get("max_words", MOST_WORDS)
+    require_whole("max_words", most, least=1)
+    stop_words = map(str, listed(options.get("stop_words", STOP_WORDS)))
+    texts = Texts(column)
+    return texts.columns(texts.vocabulary(most, stop_words))
 
 
 def _is_name(given: Any) -> TypeGuard[Name]:
@@ -78,11 +154,10 @@ def _is_name(given: Any) -> TypeGuard[Name]:
 
 def _column(table: Table, given: Target, role: str) -> Column:
     if _is_name(given):
-        return table[given]
+        return table[given].dense()
     name = getattr(given, "name", None)
     column = as_column(given, name if isinstance(name, str) and name else role)
-    if len(column.values) != table.rows:
-        raise DtreeError(f"There are {table.rows} rows, but {len(column.values)} values as {role}.")
+    _require_length(len(column.values), table.rows, role)
     return column
 
 
@@ -132,8 +207,8 @@ def _class_weights(target: Column, weights: Floats | None, given: Any) -> Floats
         by_label = {as_label(label): weight for label, weight in given.items()}
         for label in by_label.keys() - set(target.categories):
             raise not_among("class", label, target.categories)
-        listed = [by_label.get(label, 1.0) for label in target.categories]
-        return _checked_weights(as_column(listed, "class_weight"))
+        in_order = [by_label.get(label, 1.0) for label in target.categories]
+        return _checked_weights(as_column(in_order, "class_weight"))
     if given != "balanced":
         raise DtreeError(f"class_weight must be 'balanced' or a dict, but is {given!r}.")
     exact = None if weights is None else summable(weights)

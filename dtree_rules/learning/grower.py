@@ -1,9 +1,10 @@
 """The one grower: it sets out the kernels' memory and shares their work among threads."""
 
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
+from dtree_rules.arrays.grown import Grown
 from dtree_rules.kernels import layout
 from dtree_rules.kernels.growth import advance, work
 from dtree_rules.kernels.harvest import Crop, harvest
@@ -23,11 +24,12 @@ _MOST_CELLS_UNWATCHED = 5_000_000
 
 
 def team_for(examples: Examples, threads: int | None, trees: int = 1) -> Team:
-    cells = examples.table.rows * len(examples.table.columns)
+    columns = chain(examples.table.columns, *examples.words.values())
+    cells = sum(len(column.values) for column in columns)
     return Team(threads, worthwhile=cells * trees > _CELLS_WORTH_SHARING)
 
 
-def grow_crop(table: SortedTable, recipe: Recipe, weights: Floats | None, team: Team) -> Crop:
+def grow_tree(table: SortedTable, recipe: Recipe, weights: Floats | None, team: Team) -> Grown:
     """Grow one tree on the rows whose weight is not 0. This uses up `table.entries`."""
     plot, callback = _plot(table, recipe, weights), None
     if callable(impurity := recipe.criterion.impurity):
@@ -44,15 +46,15 @@ def grow_crop(table: SortedTable, recipe: Recipe, weights: Floats | None, team: 
         raise
     if callback and plot.settings["cancelled"]:
         raise callback.failure()
-    return _harvest(plot, scratches[0], desks)
+    return Grown(table.schema, table.inputs, _harvest(plot, scratches[0], desks))
 
 
 def _grow(plot: Plot, scratches: list[Scratch], team: Team) -> list[Desk]:
     """Near the root the threads share each node's columns. Below, each takes whole subtrees."""
-    rows, width = int(plot.nodes[0]["stop"]), len(plot.columns)
-    large = max(rows // (3 * team.size), _CELLS_WORTH_SHARING // width) if team.size > 1 else rows
+    rows, width = int(plot.nodes[0]["stop"]), max(len(plot.entries) // len(plot.origin), 1)
+    large = max(rows // (2 * team.size), _CELLS_WORTH_SHARING // width) if team.size > 1 else rows
     large = min(large, max(_MOST_CELLS_UNWATCHED // width, 1))
-    top, shares = _desk(plot), team.shares(width)
+    top, shares = _desk(plot), team.shares(len(plot.columns))
     firsts, lasts = [share.start for share in shares], [share.stop for share in shares]
     while advance(plot, top, scratches[0], large):
         team.map(work, repeat(plot), repeat(top), scratches, firsts, lasts)
@@ -98,6 +100,8 @@ def _plot(table: SortedTable, recipe: Recipe, weights: Floats | None) -> Plot:
         "min_samples_leaf": min(recipe.min_samples_leaf, rows),
         "max_leaves": min(recipe.max_leaves or 0, rows),
         "min_gain": recipe.min_gain,
+        "columns_per_split": recipe.columns_per_split,
+        "seed": recipe.seed,
     }
     settings = np.zeros(1, layout.SETTINGS)
     for name, value in chosen.items():
@@ -137,14 +141,16 @@ def _slots(plot: Plot) -> int:
 def _desk(plot: Plot) -> Desk:
     focus, queue = _own(1, layout.FOCUS), np.empty(len(plot.origin), layout.QUEUED)
     focus["waiting"], queue[0] = 1, (0.0, 0)  # the root
+    slots, shuffled = _slots(plot), np.arange(len(plot.columns), dtype=np.int32)
     candidates = _own(len(plot.columns), layout.CANDIDATE)
-    return Desk(focus, _own(_slots(plot)), _own(_slots(plot)), candidates, queue)
+    return Desk(focus, _own(slots), _own(slots), _own(slots), candidates, shuffled, queue)
 
 
 def _scratch(plot: Plot, groups: int) -> Scratch:
     return Scratch(
         left=_own(_slots(plot)),
         right=_own(_slots(plot)),
+        bins=_own(4 * _slots(plot)),
         spare=np.empty(len(plot.origin), np.uint32),
         tallies=_own(groups * _slots(plot)).reshape(groups, -1),
         edges=_own(groups + 1, np.int32),

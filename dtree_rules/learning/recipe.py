@@ -41,3 +41,6 @@ class Recipe:
     min_samples_leaf: int = _whole(1, least=1)
     max_leaves: int | None = _whole(None, least=1)
     min_gain: float = field(default=0.0, validator=_not_negative)
+    columns_per_split: int = 0
+    """How many columns a split may choose from, drawn by `seed`. 0 means all."""
+    seed: int = 0

@@ -1,14 +1,17 @@
 """The one sort that every tree grown on a table starts from."""
 
-import numpy as np
-from attrs import frozen
+from collections.abc import Sequence
 
+import numpy as np
+from attrs import evolve, frozen
+
+from dtree_rules.arrays.inputs import Input, locate
 from dtree_rules.errors import DtreeError
-from dtree_rules.kernels.cells import locate
-from dtree_rules.kernels.layout import ROW, SUBSET, THRESHOLD, Array
+from dtree_rules.kernels.layout import NEW_VALUE, ROW, SUBSET, THRESHOLD, Array
 from dtree_rules.kernels.sorting import LARGEST, sort_column
 from dtree_rules.learning.examples import Examples
-from dtree_rules.model.schema import Feature, Kind, Schema
+from dtree_rules.model.schema import Feature, Schema
+from dtree_rules.tables import Column, SparseColumn
 from dtree_rules.threads import Team
 
 MOST_ROWS = ROW // 2
@@ -18,35 +21,70 @@ MOST_ROWS = ROW // 2
 class SortedTable:
     examples: Examples
     schema: Schema
+    inputs: Sequence[Input]
     columns: Array
     entries: Array
+
+    def copy(self) -> "SortedTable":
+        """Growing a tree uses up the entries."""
+        return evolve(self, entries=self.entries.copy())
 
 
 def sort_table(examples: Examples, team: Team) -> SortedTable:
     table = examples.table
     if table.rows > MOST_ROWS:
         raise DtreeError(f"A table may have {MOST_ROWS:,} rows, but this has {table.rows:,}.")
-    columns = locate([column.values for column in table.columns])
-    columns["splits"] = [THRESHOLD if c.categories is None else SUBSET for c in table.columns]
-    columns["offset"] = np.arange(len(columns)) * table.rows
-    entries = np.empty((len(columns), table.rows), np.uint32)
+    plain = [column for column in table.columns if column.name not in examples.words]
+    inputs = [Input(column.name) for column in plain]
+    inputs += [Input(name, str(c.name)) for name, words in examples.words.items() for c in words]
+    sources = [*plain, *(column for words in examples.words.values() for column in words)]
+    columns = locate(sources)
+    columns["splits"] = [THRESHOLD if column.categories is None else SUBSET for column in sources]
+    order = np.argsort(columns["nonzero"] != 0, kind="stable")  # dense lists first
+    columns["offset"][order] = np.cumsum(columns["length"][order]) - columns["length"][order]
+    entries = np.empty(columns["length"].sum(), np.uint32)
+    dense = np.flatnonzero(columns["nonzero"] == 0).tolist()
+    lists = entries[: len(dense) * table.rows].reshape(len(dense), table.rows)
 
     def sort(share: range) -> list[Feature]:
         keys, features = np.empty(table.rows, np.uint64), []
-        for index in share:
-            column, median = table.columns[index], None
-            gaps = sort_column(column.values, columns, index, keys, entries[index])
-            if column.categories is None and gaps < table.rows:
-                middle = column.values[int(entries[index, (gaps + table.rows) // 2]) & ROW]
-                median = min(max(float(middle), -LARGEST), LARGEST) + 0.0
-            kind: Kind = "number" if column.categories is None else "category"
-            categories = column.categories or ()
-            features.append(
-                Feature(column.name, kind, categories, gaps > 0, median, column.optional)
-            )
+        for place in share:
+            column = sources[dense[place]]
+            gaps = sort_column(column.values, columns, dense[place], keys, lists[place])
+            features.append(_feature(column, lists[place], gaps))
         return features
 
-    features = [feature for part in team.map(sort, team.shares(len(columns))) for feature in part]
-    columns["median"] = [feature.median or 0.0 for feature in features]
+    found = [feature for part in team.map(sort, team.shares(len(dense))) for feature in part]
+    columns["median"][dense] = [feature.median or 0.0 for feature in found]
+    if sparse := [column for column in sources if isinstance(column, SparseColumn)]:
+        entries[lists.size :] = _sorted_together(sparse)
+    known = {feature.name: feature for feature in found}
+    known |= {name: Feature(name, "text", optional=table[name].optional) for name in examples.words}
+    # A word that a row of a sparse matrix does not mention counts as 0.
+    features = [
+        known.get(x) or Feature(x, "number", median=0.0, optional=True) for x in table.names
+    ]
     schema = Schema(features, examples.target.name, examples.classes)
-    return SortedTable(examples, schema, columns, entries.ravel())
+    return SortedTable(examples, schema, inputs, columns, entries)
+
+
+def _feature(column: Column, entries: Array, gaps: int) -> Feature:
+    if column.categories is not None:
+        return Feature(column.name, "category", column.categories, gaps > 0, None, column.optional)
+    median = None
+    if gaps < len(entries):
+        middle = column.values[int(entries[(gaps + len(entries)) // 2]) & ROW]
+        median = min(max(float(middle), -LARGEST), LARGEST) + 0.0
+    return Feature(column.name, "number", (), gaps > 0, median, column.optional)
+
+
+def _sorted_together(columns: Sequence[SparseColumn]) -> Array:
+    """The lists of sparse columns, one after another. They are too many to sort one by one."""
+    values = np.concatenate([column.values for column in columns]).clip(max=LARGEST)
+    owners = np.repeat(np.arange(len(columns)), [len(column.values) for column in columns])
+    order = np.lexsort((-values, owners))
+    is_new = (np.diff(values[order], prepend=0.0) != 0) | (np.diff(owners, prepend=-1) != 0)
+    entries: Array = (
+        np.concatenate([column.nonzero for column in columns])[order] | is_new * NEW_VALUE
+    )
+    return entries

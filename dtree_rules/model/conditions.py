@@ -1,11 +1,13 @@
 """What a rule can ask of a value. `Condition.holds` is the one definition of the meaning."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from dtree_rules.model.schema import Label, Name
+from dtree_rules.model.texts import needle, spaced
 
 
 def _as_set(values: Iterable[Label]) -> frozenset[Label]:
@@ -29,12 +31,23 @@ class OneOf:
 
 
 @frozen
+class HasWord:
+    word: str
+
+    def passes(self, value: Any) -> bool:
+        return needle(self.word) in _spaced(value)
+
+
+_spaced = lru_cache(maxsize=16)(spaced)  # one row's text meets many tests
+
+
+@frozen
 class Present:
     def passes(self, value: Any) -> bool:
         return True
 
 
-Test = AtMost | OneOf | Present
+Test = AtMost | OneOf | HasWord | Present
 
 
 @frozen

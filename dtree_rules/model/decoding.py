@@ -6,17 +6,19 @@ from sys import float_info
 from typing import Any, TypeVar
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present, Test
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present, Test
+from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Header, from_headers
 from dtree_rules.model.schema import Feature, Label, Name, Schema, is_gap
 from dtree_rules.model.summaries import ClassCounts, Mean, Summary
+from dtree_rules.model.texts import is_word
 from dtree_rules.model.tree import Tree
 
 FORMAT, VERSION = "dtree-rules", 1
 T = TypeVar("T")
 
 
-def decode(document: Any) -> Tree:
+def decode(document: Any) -> Model:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise DtreeError("it is not a dtree-rules model.")
     version = document.get("version")
@@ -24,19 +26,15 @@ def decode(document: Any) -> Tree:
         raise DtreeError(
             f"it has format version {version}, which is newer than {VERSION}. Upgrade dtree-rules."
         )
-    match document:
-        case {
-            "version": 1,
-            "target": target,
-            "classes": classes,
-            "features": list(),
-            "nodes": list(),
-        }:
-            features = _each("feature", document["features"], _feature)
-            schema = Schema(features, _name(target), _labels(classes))
-            _expect(len(schema.by_name) == len(features), "a list of different features", features)
-            return _tree(schema, document["nodes"])
-    raise DtreeError("it lacks its version, target, classes, features or nodes.")
+    _expect(version == VERSION, "a format version", version)
+    features = _each("feature", document.get("features"), _feature)
+    schema = Schema(features, _name(document.get("target")), _labels(document.get("classes")))
+    _expect(len(schema.by_name) == len(features), "features with different names", features)
+    if "trees" not in document:
+        return _tree(schema, document.get("nodes"))
+    trees = _each("tree", document["trees"], lambda nodes: _tree(schema, nodes))
+    score = document.get("oob_score")
+    return Ensemble(trees, None if score is None else _number(score))
 
 
 def _expect(holds: object, what: str, found: Any) -> None:
@@ -48,7 +46,8 @@ def _wrong(what: str, found: Any) -> DtreeError:
     return DtreeError(f"expected {what}, but found {brief(found)}.")
 
 
-def _each(what: str, items: list[Any], read: Callable[[Any], T]) -> list[T]:
+def _each(what: str, items: Any, read: Callable[[Any], T]) -> list[T]:
+    _expect(isinstance(items, list), f"a list of {what}s", items)
     results: list[T] = []
     try:
         for item in items:
@@ -91,7 +90,7 @@ def _flags(fields: dict[Any, Any], *names: str) -> list[bool]:
 
 def _feature(fields: Any) -> Feature:
     match fields:
-        case {"name": name, "kind": "number" | "category" as kind, **rest}:
+        case {"name": name, "kind": "number" | "category" | "text" as kind, **rest}:
             categories = _labels(rest.pop("categories", [])) if kind == "category" else ()
             median = _number(rest.pop("median")) if kind == "number" and "median" in rest else None
             gaps, optional = _flags(rest, "gaps", "optional")
@@ -99,7 +98,7 @@ def _feature(fields: Any) -> Feature:
     raise _wrong("a feature with a name and a kind", fields)
 
 
-def _tree(schema: Schema, nodes: list[Any]) -> Tree:
+def _tree(schema: Schema, nodes: Any) -> Tree:
     headers = _each("node", nodes, lambda fields: _header(schema, fields))
     awaited = 1
     for place, (_, whens) in enumerate(headers):
@@ -148,6 +147,8 @@ def _condition(schema: Schema, fields: Any) -> Condition:
         case {"one_of": values, **rest} if feature.kind == "category":
             test = OneOf(_labels(values))
             _expect(test.values and test.values <= feature.codes.keys(), "its categories", values)
+        case {"has_word": word, **rest} if feature.kind == "text" and is_word(word):
+            test = HasWord(word)
         case {"present": True, **rest}:
             test = Present()
         case _:

@@ -11,14 +11,35 @@ from math import isfinite
 from typing import Any
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present, Test, is_missing
+from dtree_rules.model.conditions import (
+    AtMost,
+    Condition,
+    HasWord,
+    OneOf,
+    Present,
+    Test,
+    is_missing,
+)
+from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.nodes import Branch, Case, Leaf, Node, refold
-from dtree_rules.model.schema import Feature, Label, Name, Schema, Task, as_label, sorted_labels
+from dtree_rules.model.schema import (
+    Feature,
+    Kind,
+    Label,
+    Name,
+    Schema,
+    Task,
+    as_label,
+    sorted_labels,
+)
 from dtree_rules.model.spans import is_switch
 from dtree_rules.model.summaries import ClassCounts, Mean, answer, pooled
+from dtree_rules.model.texts import is_word
 from dtree_rules.model.tree import Tree, fold, is_spare
 
-_KEY = re.compile(r"(<=|>|in|not in|is missing|is not missing) ?(.*?)( or missing)?", re.DOTALL)
+_KEY = re.compile(
+    r"(<=|>|in|not in|contains|lacks|is missing|is not missing) ?(.*?)( or missing)?", re.DOTALL
+)
 
 
 def to_dict(model: Tree) -> Any:
@@ -38,7 +59,7 @@ def to_dict(model: Tree) -> Any:
             rest = {test.feature: {_key(test): then, _key(~test): rest}}
         return rest
 
-    return fold(model, nest)
+    return fold(one_tree(model, "to_dict"), nest)
 
 
 def _values(condition: Condition) -> list[Label | None]:
@@ -53,6 +74,8 @@ def _key(condition: Condition) -> str:
         case OneOf(values):
             listed = json.dumps(sorted_labels(values), ensure_ascii=False)
             text = f"{'not in' if condition.negated else 'in'} {listed}"
+        case HasWord(word):
+            text = f"{'lacks' if condition.negated else 'contains'} {word}"
         case Present():
             return "is missing" if condition.negated else "is not missing"
     return text + " or missing" * condition.if_missing
@@ -124,21 +147,27 @@ def _parse(name: Name, key: Any) -> Condition | None:
     operator, operand, or_missing = found.groups()
     if operator.endswith("missing"):
         return is_missing(name) if operator == "is missing" else ~is_missing(name)
+    test = _parse_test(operator, operand)
+    negated = operator in (">", "not in", "lacks")
+    return None if test is None else Condition(name, test, negated, bool(or_missing))
+
+
+def _parse_test(operator: str, operand: str) -> Test | None:
+    if operator in ("contains", "lacks"):
+        return HasWord(operand) if is_word(operand) else None
     try:
-        test: Test = (
-            OneOf(map(_label, json.loads(operand))) if "in" in operator else AtMost(float(operand))
-        )
-    except (ValueError, TypeError):
+        if operator in ("<=", ">"):
+            return AtMost(float(operand)) if isfinite(float(operand)) else None
+        values = json.loads(operand)
+        return OneOf(map(_label, values)) if values and isinstance(values, list) else None
+    except ValueError:
         return None
-    is_usable = isfinite(test.bound) if isinstance(test, AtMost) else test != OneOf(())
-    return (
-        Condition(name, test, operator in (">", "not in"), bool(or_missing)) if is_usable else None
-    )
 
 
 def _feature(name: Name, tests: Sequence[Condition]) -> Feature:
-    categories = sorted_labels({x for test in tests for x in _values(test) if x is not None})
-    is_number = any(isinstance(each.test, AtMost) for each in tests)
-    if categories and is_number:
-        raise DtreeError(f"Column {name!r} is split both by threshold and by value.")
-    return Feature(name, "number" if is_number else "category", categories)
+    kinds: dict[type, Kind] = {AtMost: "number", OneOf: "category", HasWord: "text"}
+    kind, *others = {kinds[type(c.test)] for c in tests if c.test != Present()} or {kinds[OneOf]}
+    if others:
+        raise DtreeError(f"Column {name!r} is split in ways that suit different kinds of column.")
+    categories = {label for test in tests for label in _values(test) if label is not None}
+    return Feature(name, kind, sorted_labels(categories))

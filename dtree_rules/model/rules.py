@@ -3,6 +3,7 @@
 from attrs import field, frozen
 
 from dtree_rules.model.conditions import Condition
+from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.nodes import Leaf, Node, children
 from dtree_rules.model.schema import Label
 from dtree_rules.model.spans import Region, child_regions, conditions_of
@@ -31,7 +32,7 @@ class Rule:
 def to_rules(model: Tree) -> tuple[Rule, ...]:
     """One rule for each leaf, in first-match order, with repeated tests merged."""
     rules: list[Rule] = []
-    pending: list[tuple[Node, Region]] = [(model.root, {})]
+    pending: list[tuple[Node, Region]] = [(one_tree(model, "to_rules").root, {})]
     while pending:
         node, region = pending.pop()
         if isinstance(node, Leaf):

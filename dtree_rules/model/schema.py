@@ -12,7 +12,7 @@ from dtree_rules.errors import DtreeError
 
 Name = str | int
 Label = str | bool | int | float
-Kind = Literal["number", "category"]
+Kind = Literal["number", "category", "text"]
 Task = Literal["classification", "regression"]
 
 
@@ -68,15 +68,15 @@ class Feature:
 
     @cached_property
     def takes_text(self) -> bool:
-        return self._takes_anything or any(isinstance(c, str) for c in self.categories)
+        if not self.categories:
+            return self.kind != "number"
+        return any(isinstance(category, str) for category in self.categories)
 
     @cached_property
     def takes_numbers(self) -> bool:
-        return not self.categories or not all(isinstance(c, str) for c in self.categories)
-
-    @property
-    def _takes_anything(self) -> bool:
-        return self.kind == "category" and not self.categories
+        if not self.categories:
+            return self.kind != "text"
+        return not all(isinstance(category, str) for category in self.categories)
 
     def read(self, cell: Any) -> Label | None:
         """The value that conditions test. A cell of the wrong type is an error."""

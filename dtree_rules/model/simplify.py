@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from dtree_rules.model.conditions import Condition, OneOf, Present
+from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.nodes import (
     Branch,
     Header,
@@ -33,7 +34,7 @@ def simplify(model: Tree) -> Tree:
 
     Every row keeps its label or number. Merged leaves pool their counts, so shares may move.
     """
-    start: tuple[Node, Region] = model.root, {}
+    start: tuple[Node, Region] = one_tree(model, "simplify").root, {}
     return Tree(model.schema, refold(start, _without_settled_tests, _Merger().merge).node)
 
 

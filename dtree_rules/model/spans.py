@@ -5,19 +5,21 @@ from math import inf
 
 from attrs import frozen
 
-from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present, Test
 from dtree_rules.model.nodes import Branch
 from dtree_rules.model.schema import Label, Name
 
 
 @frozen
 class Span:
-    """Numbers in `(above, at_most]`, or categories in `only` and not in `never`; and missing."""
+    """Numbers in `(above, at_most]`, categories in `only` and not in `never`, or texts."""
 
     above: float = -inf
     at_most: float = inf
     only: frozenset[Label] | None = None
     never: frozenset[Label] = frozenset()
+    words: tuple[tuple[HasWord, bool], ...] = ()
+    """Each word with whether it must be absent."""
     missing: bool = True
 
     @property
@@ -30,6 +32,7 @@ class Span:
 
     def narrowed(self, condition: Condition) -> "Span":
         above, at_most, only, never = self.above, self.at_most, self.only, self.never
+        words = self.words
         match condition.test, condition.negated:
             case AtMost(bound), False:
                 at_most = min(at_most, bound)
@@ -39,15 +42,19 @@ class Span:
                 only, never = values - never if only is None else values & only, frozenset()
             case OneOf(values), True:
                 only, never = (None, never | values) if only is None else (only - values, never)
+            case HasWord() as test, negated if (test, not negated) in words:
+                only = frozenset()
+            case HasWord() as test, negated if (test, negated) not in words:
+                words = (*words, (test, negated))
             case Present(), True:
                 only = frozenset()
-        return Span(above, at_most, only, never, self.missing and condition.if_missing)
+        return Span(above, at_most, only, never, words, self.missing and condition.if_missing)
 
     def conditions(self, feature: Name) -> tuple[Condition, ...]:
         """The fewest conditions that allow exactly this span."""
         if not self.has_values:
             return (Condition(feature, Present(), True, self.missing),)
-        tests: list[tuple[AtMost | OneOf | Present, bool]] = []
+        tests: list[tuple[Test, bool]] = [*self.words]
         if self.above > -inf:
             tests.append((AtMost(self.above), True))
         if self.at_most < inf:

@@ -8,23 +8,24 @@ from typing import Any
 from attrs import asdict
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present
 from dtree_rules.model.decoding import FORMAT, VERSION, decode
+from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Node, header
 from dtree_rules.model.schema import Feature, sorted_labels
 from dtree_rules.model.summaries import Mean
-from dtree_rules.model.tree import Tree, walk
+from dtree_rules.model.tree import walk
 from dtree_rules.writing import replacing
 
 
-def save(model: Tree, path: str | PathLike[str]) -> None:
+def save(model: Model, path: str | PathLike[str]) -> None:
     """Write the model as JSON, replacing any file at `path` in one step."""
     text = to_json(model)
     with replacing(path) as file:
         file.write(text)
 
 
-def load(path: str | PathLike[str]) -> Tree:
+def load(path: str | PathLike[str]) -> Model:
     """Read a model that `save` wrote. No code in the file is ever run."""
     try:
         document = json.loads(Path(path).read_bytes())
@@ -38,7 +39,7 @@ def load(path: str | PathLike[str]) -> Tree:
         raise DtreeError(f"Cannot load {path}: {error}") from None
 
 
-def to_json(model: Tree) -> str:
+def to_json(model: Model) -> str:
     schema = model.schema
     fields = {
         "format": _line(FORMAT),
@@ -46,8 +47,12 @@ def to_json(model: Tree) -> str:
         "target": _line(schema.target),
         "classes": _line(schema.classes),
         "features": _lines([_feature(feature) for feature in schema.features]),
-        "nodes": _lines([_node(node) for node in walk(model)]),
     }
+    if isinstance(model, Ensemble):
+        trees = (_lines(list(map(_node, walk(tree)))) for tree in model.trees)
+        fields |= {"oob_score": _line(model.oob_score), "trees": f"[{', '.join(trees)}]"}
+    else:
+        fields["nodes"] = _lines(list(map(_node, walk(model))))
     return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
 
 
@@ -82,6 +87,8 @@ def _condition(condition: Condition) -> dict[str, Any]:
             fields["at_most"] = bound
         case OneOf(values):
             fields["one_of"] = sorted_labels(values)
+        case HasWord(word):
+            fields["has_word"] = word
         case Present():
             fields["present"] = True
     return fields | {flag: True for flag in ("negated", "if_missing") if getattr(condition, flag)}

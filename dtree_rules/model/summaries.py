@@ -32,6 +32,11 @@ class ClassCounts:
         return tuple(weight / total for weight in self.weights)
 
     @property
+    def outputs(self) -> tuple[float, ...]:
+        """What an ensemble averages."""
+        return self.shares
+
+    @property
     def confidence(self) -> float:
         """The share of real rows that the winner gets right; with no rows, its share of votes."""
         return self.counts[self.winner] / self.rows if self.rows else self.shares[self.winner]
@@ -44,19 +49,16 @@ class Mean:
     weight: float
     variance: float
 
+    @property
+    def outputs(self) -> tuple[float, ...]:
+        return (self.value,)
+
 
 Summary = ClassCounts | Mean
 
 
 def answer(schema: Schema, summary: Summary) -> Label:
     return summary.value if isinstance(summary, Mean) else schema.classes[summary.winner]
-
-
-def without_rows(summary: Summary) -> Summary:
-    """The summary of a branch that no row took: it answers as `summary` does."""
-    if isinstance(summary, Mean):
-        return Mean(summary.value, 0, 0.0, summary.variance)
-    return ClassCounts((0,) * len(summary.counts), summary.weights)
 
 
 def pooled(summaries: Sequence[Summary]) -> Summary:

@@ -1,7 +1,9 @@
 """A tree with its schema, and the simplest questions about one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from importlib import import_module
+from reprlib import repr as brief
 from typing import Any, TypeVar
 
 from attrs import frozen
@@ -10,8 +12,7 @@ from dtree_rules.errors import DtreeError
 from dtree_rules.model import nodes
 from dtree_rules.model.conditions import Condition
 from dtree_rules.model.nodes import Branch, Leaf, Node
-from dtree_rules.model.schema import Feature, Label, Name, Schema
-from dtree_rules.model.summaries import answer
+from dtree_rules.model.schema import Feature, Schema
 
 T = TypeVar("T")
 
@@ -51,6 +52,11 @@ class Tree:
     def __hash__(self) -> int:
         return hash((self.schema, self.root))
 
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """Jupyter's hook. It is the one place where a model calls upon a layer above it."""
+        bundle: dict[str, str] = import_module("dtree_rules.compiler.pictures").mime_bundle(self)
+        return bundle
+
     def __repr__(self) -> str:
         return f"<Tree for {self.schema.target!r}: {leaf_count(self)} leaves, depth {depth(self)}>"
 
@@ -87,33 +93,7 @@ def depth(tree: Tree | Node) -> int:
     return fold(tree, lambda _, depths: 1 + max(depths, default=-1))
 
 
-def read_row(tree: Tree, row: Mapping[Any, Any]) -> dict[Name, Label | None]:
-    """The row's values in the columns that the tree uses, checked against the schema."""
-    if not hasattr(row, "keys"):
-        raise DtreeError(f"A row maps column names to values, but got a {type(row).__name__}.")
-    values = {}
-    for feature in tree.used_features:
-        if feature.name not in row and not feature.optional:
-            raise DtreeError(f"The row has no column {feature.name!r}, which the rules use.")
-        values[feature.name] = feature.read(row.get(feature.name))
-    return values
-
-
-def classify(model: Tree, row: Mapping[Any, Any]) -> Label:
-    """The answer for one row, given as a mapping from column names to values."""
-    values, node = read_row(model, row), model.root
-    while isinstance(node, Branch):
-        for case in node.cases:
-            for condition in case.when:
-                if not condition.holds(values):
-                    break
-            else:
-                node = case.then
-                break
-        else:
-            node = node.otherwise
-    return answer(model.schema, node.summary)
-
-
 def _root(tree: Tree | Node) -> Node:
+    if not isinstance(tree, Tree | Node):
+        raise DtreeError(f"Expected a single tree or a node, but got {brief(tree)}.")
     return tree.root if isinstance(tree, Tree) else tree

@@ -46,7 +46,7 @@ def as_categories(column: Column) -> Column:
     """The column with each distinct number as a label, and whole numbers as ints."""
     if column.categories is not None:
         return column
-    values = column.values
+    values = column.dense().values
     low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
     if -(2**15) <= low <= high < 2**15 and ((whole := values.astype(np.intp)) == values).all():
         whole -= int(low)

@@ -1,6 +1,6 @@
 """Any data, as a table to learn from or as the arrays that a model predicts from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from dtree_rules.tables.cells import Options
 from dtree_rules.tables.columns import UnsupportedCells, as_categories
 from dtree_rules.tables.files import File, FileTable, OpenFile, open_file
 from dtree_rules.tables.frames import Frame, among, as_frame
-from dtree_rules.tables.table import Column, Floats, Table, look_up
+from dtree_rules.tables.table import Column, Table, look_up
 
 Data: TypeAlias = Any
 """A path, a Table, a pandas, Polars or Arrow table, a dict of columns, a list of dicts or of
@@ -21,33 +21,42 @@ lists, or a 2-D array. The frame libraries are optional, so no union can name th
 UNSEEN = -1
 
 
-def as_table(data: Data, *, ignore: Iterable[Name] = (), categorical: Iterable[Name] = ()) -> Table:
+def as_table(
+    data: Data,
+    *,
+    ignore: Iterable[Name] = (),
+    categorical: Iterable[Name] = (),
+    columns: Iterable[Name] | None = None,
+    only: Collection[Name] | None = None,
+) -> Table:
     """Encode every column but the ignored ones, which may hold anything."""
     if isinstance(data, str | PathLike):
-        return File.open(data, Options()).table(ignore, categorical)
-    frame = as_frame(data)
+        options = Options(columns=None if columns is None else list(columns))
+        return File.open(data, options).table(ignore, categorical, only)
+    frame = as_frame(data) if columns is None else as_frame(data).renamed(columns)
     ignored, as_labels = among(frame.names, ignore), among(frame.names, categorical)
-    columns = []
+    encoded = []
     for name in frame.names:
-        if name not in ignored:
+        if name not in ignored and (only is None or name in only):
             try:
                 column = frame.column(name)
             except UnsupportedCells as error:
                 raise DtreeError(f"{error} Leave it out with ignore=[{name!r}].") from None
-            columns.append(as_categories(column) if name in as_labels else column)
-    return Table(tuple(columns), frame.rows)
+            encoded.append(as_categories(column) if name in as_labels else column)
+    return Table(tuple(encoded), frame.rows)
 
 
-def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Floats], int]:
-    """One array for each used feature, and the number of rows.
+def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Column], int]:
+    """One column for each used feature, and the number of rows.
 
     A category becomes its position in the feature's categories, or -1 if it is not there.
+    Texts stay categories.
     """
     if isinstance(data, str | PathLike):
         data = open_file(data)
     frame = data.frame(used) if isinstance(data, OpenFile | FileTable) else as_frame(data)
     if not frame.rows and not frame.names:
-        return [np.empty(0) for _ in used], 0
+        return [Column(feature.name, np.empty(0)) for feature in used], 0
     places = _places(frame, schema)
     return [_values(frame, places.get(feature.name), feature) for feature in used], frame.rows
 
@@ -66,24 +75,25 @@ def _places(frame: Frame, schema: Schema) -> dict[Name, Name]:
     return {name: name for name in frame.names}
 
 
-def _values(frame: Frame, place: Name | None, feature: Feature) -> Floats:
+def _values(frame: Frame, place: Name | None, feature: Feature) -> Column:
     if place is None:
         if feature.optional:
-            return np.full(frame.rows, np.nan)
+            return Column(feature.name, np.full(frame.rows, np.nan))
         raise not_among("column", feature.name, frame.names)
     if place in frame.incomplete and not feature.optional:
         raise DtreeError(f"A row lacks {feature.name!r}. Give None where a value is missing.")
     return _in_terms_of(feature, frame.column(place))
 
 
-def _in_terms_of(feature: Feature, column: Column) -> Floats:
+def _in_terms_of(feature: Feature, column: Column) -> Column:
     if feature.kind == "number" and column.categories is None:
-        return column.values
+        return column
     column = as_categories(column)
     if column.categories == feature.categories:
-        return column.values
+        return column
     labels = [feature.read(label) for label in column.categories or ()]
-    if feature.kind == "number":
-        return look_up(labels, column.codes())
-    codes = [None if label is None else feature.codes.get(label, UNSEEN) for label in labels]
-    return look_up(codes, column.codes())
+    if feature.kind == "text":
+        return column
+    if feature.kind == "category":
+        labels = [None if label is None else feature.codes.get(label, UNSEEN) for label in labels]
+    return Column(feature.name, look_up(labels, column.codes()))

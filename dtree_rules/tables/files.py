@@ -1,6 +1,6 @@
 """Reading a CSV or TSV file as a table, or as the text of its cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -40,7 +40,12 @@ class File:
         except DtreeError as error:
             raise DtreeError(f"{self.path}: {error}") from None
 
-    def table(self, ignore: Iterable[Name], categorical: Iterable[Name]) -> Table:
+    def table(
+        self,
+        ignore: Iterable[Name],
+        categorical: Iterable[Name],
+        only: Collection[Name] | None = None,
+    ) -> Table:
         """The columns, each read by its own looks."""
         reader = self.reader()
         names = reader.cells.fields
@@ -48,7 +53,7 @@ class File:
         columns = [
             reader.labels(name) if name in as_labels else reader.infer(name)
             for name in names
-            if name not in ignored
+            if name not in ignored and (only is None or name in only)
         ]
         return Table(tuple(columns), reader.cells.rows)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.columns import as_column, is_pandas
-from dtree_rules.tables.table import Column, Table
+from dtree_rules.tables.table import Column, SparseColumn, Table
 
 
 @frozen
@@ -31,6 +31,16 @@ class Frame:
         column = as_column(self.cells(name), name)
         return evolve(column, optional=True) if name in self.incomplete else column
 
+    def renamed(self, names: Iterable[Name]) -> "Frame":
+        names = checked_names(names)
+        if self.has_names or len(names) != len(self.names):
+            raise DtreeError(
+                f"columns= names the columns of an array, and gives {len(names):,} names, but the "
+                f"data has {'its own' if self.has_names else f'{len(self.names):,} columns'}."
+            )
+        places = {name: place for place, name in enumerate(names)}
+        return Frame(names, self.rows, lambda name: self.cells(places[name]))
+
 
 def as_frame(data: Any) -> Frame:
     if isinstance(data, Table):
@@ -45,6 +55,8 @@ def as_frame(data: Any) -> Frame:
         return _from_records(data) if data and isinstance(data[0], Mapping) else _from_rows(data)
     if is_pandas(data, "DataFrame"):
         return Frame(checked_names(data.columns.tolist()), len(data), data.__getitem__)
+    if type(data).__module__.startswith("scipy.sparse"):
+        return _from_sparse(data)
     return _from_narwhals(data)
 
 
@@ -79,6 +91,24 @@ def _from_array(array: NDArray[Any]) -> Frame:
             "Use reshape(-1, 1) for one column, or reshape(1, -1) for one row."
         )
     return Frame(range(array.shape[1]), len(array), lambda i: array[:, i], has_names=False)
+
+
+def _from_sparse(matrix: Any) -> Frame:
+    if matrix.ndim != 2:
+        raise DtreeError(f"The data must have rows and columns, but has shape {matrix.shape}.")
+    matrix = matrix.tocsc().astype(np.float64)  # a copy, which may be tidied in place
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    rows, edges, nonzero = matrix.shape[0], matrix.indptr.tolist(), matrix.indices.astype(np.int32)
+    # Kernels take the unlisted zeros to be the lowest values, so other columns are made dense.
+    awkward = set(np.searchsorted(edges, np.flatnonzero(~(matrix.data > 0)), "right") - 1)
+
+    def column(index: int) -> Column:
+        part = slice(edges[index], edges[index + 1])
+        sparse = SparseColumn(index, matrix.data[part], nonzero=nonzero[part], rows=rows)
+        return sparse.dense() if index in awkward else sparse
+
+    return Frame(range(matrix.shape[1]), rows, column, has_names=False)
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Frame:

@@ -32,9 +32,31 @@ class Column:
         kept = tuple(label for label, keep in zip(self.categories, occurs, strict=True) if keep)
         return evolve(self, values=look_up(occurs.cumsum() - 1, taken.codes()), categories=kept)
 
+    def dense(self) -> "Column":
+        return self
+
     def codes(self) -> Indices:
         """The positions in `categories` as integers, with -1 for a missing value."""
         return np.where(np.isnan(self.values), -1, self.values).astype(np.intp)
+
+
+@frozen(eq=False, kw_only=True)
+class SparseColumn(Column):
+    """Numbers that are mostly 0. `values` holds the others, which are all above 0."""
+
+    nonzero: NDArray[np.int32]
+    """The row of each value, in rising order."""
+    rows: int
+
+    def dense(self) -> Column:
+        values = np.zeros(self.rows)
+        values[self.nonzero] = self.values
+        return Column(self.name, values)
+
+    def take(self, rows: Indices) -> Self:
+        values = self.dense().values[rows]
+        nonzero = np.flatnonzero(values).astype(np.int32)
+        return evolve(self, values=values[nonzero], nonzero=nonzero, rows=len(rows))
 
 
 @frozen(eq=False, repr=False)

@@ -1,0 +1,38 @@
+"""What `learn` says about the model that it made."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dtree_rules.compiler.words import listing, plural, spell
+from dtree_rules.model.ensemble import Ensemble, Model
+from dtree_rules.model.nodes import Leaf
+from dtree_rules.model.summaries import answer
+from dtree_rules.model.tree import leaf_count, walk
+
+if TYPE_CHECKING:
+    from dtree_rules.learning.held_out import Estimate
+
+
+def size(model: Model) -> str:
+    if isinstance(model, Ensemble):
+        return plural(len(model.trees), "tree")
+    leaves = leaf_count(model)
+    return f"a tree of {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
+
+
+def lines(model: Model, estimate: "Estimate | None") -> Iterator[str]:
+    schema = model.schema
+    if estimate and schema.classes:
+        yield (
+            f"Held-out accuracy: {estimate.score:.1%} ({estimate.method}). "
+            f"Baseline, the majority class: {estimate.baseline:.1%}."
+        )
+    elif estimate:
+        yield (
+            f"Held-out R²: {estimate.score:z.3f} ({estimate.method}). "
+            f"Baseline, the mean: {estimate.baseline:z.3f}."
+        )
+    if not isinstance(model, Ensemble):
+        given = {answer(schema, node.summary) for node in walk(model) if isinstance(node, Leaf)}
+        if never := [spell(label) for label in schema.classes if label not in given]:
+            yield f"Never predicted: {listing(never)}. With --balanced, rare classes weigh more."

@@ -1,0 +1,38 @@
+"""Columns that name a row instead of describing it. Rules on them only memorise the table."""
+
+import re
+
+import numpy as np
+
+from dtree_rules.tables import Column, Floats
+
+_FEWEST_ROWS = 10
+_FEWEST_CATEGORIES = 20
+_NAMES_A_KEY = re.compile(
+    r"(^|[\W_])(id|uid|key|no|nr|num|number|index|idx|row|serial|ref|unnamed\W*\d*)$"
+    r"|(?-i:[a-z](Id|ID))$|^id[\W_]|编号|序号",
+    re.IGNORECASE,
+)
+_NAMES_A_QUANTITY = re.compile(
+    r"^[a-z]\d*$|^\d+$|time|second|minute|hour|day|date|week|month|year|(^|[\W_])age|step|rank",
+    re.IGNORECASE,
+)
+
+
+def is_identifier(column: Column) -> bool:
+    """Labels that hardly repeat, or whole numbers that never do and are named or run like keys."""
+    present = column.values[~np.isnan(column.values)]
+    if column.categories is not None:
+        distinct = len(column.categories)
+        is_unique = distinct == len(present) >= _FEWEST_ROWS
+        return is_unique or distinct > max(len(present) / 2, _FEWEST_CATEGORIES)
+    if len(present) < _FEWEST_ROWS or not _are_distinct_integers(present[:200]):
+        return False
+    name = str(column.name)
+    runs_on = np.ptp(present) < 2 * len(present) and not _NAMES_A_QUANTITY.search(name)
+    return bool(runs_on or _NAMES_A_KEY.search(name)) and _are_distinct_integers(present)
+
+
+def _are_distinct_integers(values: Floats) -> bool:
+    is_whole = np.isfinite(values).all() and (values == np.rint(values)).all()
+    return bool(is_whole) and len(np.unique(values)) == len(values)

@@ -1,0 +1,23 @@
+"""Folds, and the one score by which held-out answers are judged."""
+
+import numpy as np
+
+from dtree_rules.kernels.layout import Array
+from dtree_rules.learning.examples import Examples
+
+
+def score(examples: Examples, rows: Array, answers: Array) -> float:
+    """Accuracy or R² of real rows. A class is given by its position."""
+    truth = examples.target.values[rows]
+    if examples.classes:
+        return float(np.mean(answers == truth))
+    error, spread = np.mean((answers - truth) ** 2), truth.var()
+    return float(1 - error / spread if spread else error == 0)
+
+
+def deal_folds(examples: Examples, folds: int, seed: int) -> list[Array]:
+    """Disjoint sets of rows, each with a fair share of every class or range of the target."""
+    random = np.random.default_rng(seed)
+    rows = random.permutation(examples.rows_in_play())
+    rows = rows[np.argsort(examples.target.values[rows], kind="stable")]
+    return [np.sort(rows[fold::folds]) for fold in range(min(folds, len(rows)))]

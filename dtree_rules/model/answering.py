@@ -1,0 +1,51 @@
+"""The answer for one row, straight from the definitions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.ensemble import Ensemble, Model
+from dtree_rules.model.nodes import Branch, Node
+from dtree_rules.model.schema import Label, Name
+from dtree_rules.model.summaries import Summary, answer
+
+Values = Mapping[Name, Label | None]
+
+
+def classify(model: Model, row: Mapping[Any, Any]) -> Label:
+    """The label or number for one row, given as a mapping from column names to values."""
+    values, classes = read_row(model, row), model.schema.classes
+    if not isinstance(model, Ensemble):
+        return answer(model.schema, _reach(model.root, values))
+    totals = [0.0] * (len(classes) or 1)
+    for tree in model.trees:
+        for place, output in enumerate(_reach(tree.root, values).outputs):
+            totals[place] += output
+    means = [total / len(model.trees) for total in totals]
+    return classes[means.index(max(means))] if classes else means[0]
+
+
+def read_row(model: Model, row: Mapping[Any, Any]) -> Values:
+    """The row's values in the columns that the model uses, checked against the schema."""
+    if not hasattr(row, "keys"):
+        raise DtreeError(f"A row maps column names to values, but got a {type(row).__name__}.")
+    values = {}
+    for feature in model.used_features:
+        if feature.name not in row and not feature.optional:
+            raise DtreeError(f"The row has no column {feature.name!r}, which the rules use.")
+        values[feature.name] = feature.read(row.get(feature.name))
+    return values
+
+
+def _reach(node: Node, values: Values) -> Summary:
+    while isinstance(node, Branch):
+        for case in node.cases:
+            for condition in case.when:
+                if not condition.holds(values):
+                    break
+            else:
+                node = case.then
+                break
+        else:
+            node = node.otherwise
+    return node.summary
