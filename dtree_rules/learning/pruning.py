@@ -1,6 +1,6 @@
 """Pruning: pure functions from a tree to a smaller one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from inspect import signature
 from numbers import Real
 from statistics import NormalDist
@@ -23,7 +23,7 @@ from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.tree import Tree
 from dtree_rules.prediction import look_up
-from dtree_rules.tables import Data
+from dtree_rules.tables import Data, Table
 
 Method = Literal["pessimistic", "cost_complexity", "reduced_error", "cross_validation"]
 
@@ -46,10 +46,9 @@ def prune(
       limits and weights with which the tree was grown.
     """
     tree = one_tree(model, "prune")
-    if method is None and data is None:
-        method = "cost_complexity" if "alpha" in options else "pessimistic"
-    elif method is None:
-        method = "cross_validation" if options.keys() & {"folds", "one_se"} else "reduced_error"
+    if data is None and target is not None:
+        raise DtreeError("prune was given a target, but no data.")
+    method = method or _implied_method(data, options)
     if method not in _METHODS:
         raise not_among("method", method, _METHODS)
     given = () if data is None else (data, tree.schema.target if target is None else target)
@@ -60,6 +59,14 @@ def prune(
     return _METHODS[method](tree, *given, **options)
 
 
+def _implied_method(data: Data, options: Container[str]) -> Method:
+    if "folds" in options or "one_se" in options:
+        return "cross_validation"
+    if data is not None:
+        return "reduced_error"
+    return "cost_complexity" if "alpha" in options else "pessimistic"
+
+
 def pessimistic(tree: Tree, *, confidence: float = 0.25) -> Tree:
     if not tree.schema.classes:
         raise DtreeError("Pessimistic pruning counts errors. For regression give alpha or data.")
@@ -67,21 +74,23 @@ def pessimistic(tree: Tree, *, confidence: float = 0.25) -> Tree:
         raise DtreeError(f"confidence must be above 0 and at most 0.5, but is {confidence!r}.")
     skeleton = skeleton_of(tree)
     # Weights set the rate of error, but the evidence for it is as strong as the real rows.
-    rates = (
-        skeleton.risks("error") * skeleton.weights[0] / np.where(skeleton.rows, skeleton.weights, 1)
-    )
-    rows = np.maximum(skeleton.rows, 1)
-    errors, z = rates * rows, NormalDist().inv_cdf(1 - confidence)
+    rows, weights = np.maximum(skeleton.rows, 1), np.where(skeleton.rows, skeleton.weights, 1)
+    errors = skeleton.risks("error") * weights[0] / weights * rows
+    return _cheapest(skeleton, skeleton.rows * upper_error_rates(errors, rows, confidence))
 
-    def upper_limit(count: Array) -> Array:  # Wilson's, with a correction for continuity
+
+def upper_error_rates(errors: Array, rows: Array, confidence: float) -> Array:
+    """The rates at which so few errors in so many rows would have only the chance `confidence`."""
+    z = -NormalDist().inv_cdf(confidence)
+
+    def wilson(count: Array | float) -> Array:  # with a correction for continuity
         rate = np.minimum((count + 0.5) / rows, 1.0)
         spread = z * np.sqrt(rate * (1 - rate) / rows + (z / rows / 2) ** 2)
         limit: Array = (rate + z * z / rows / 2 + spread) / (1 + z * z / rows)
         return limit
 
     flawless = 1 - confidence ** (1 / rows)  # the exact limit, where the approximation is poor
-    few = flawless + errors * (upper_limit(np.ones(len(rows))) - flawless)
-    return _cheapest(skeleton, skeleton.rows * np.where(errors < 1, few, upper_limit(errors)))
+    return np.where(errors < 1, flawless + errors * (wilson(1) - flawless), wilson(errors))
 
 
 def _at_price(tree: Tree, *, alpha: float, risk: str = "error") -> Tree:
@@ -122,9 +131,12 @@ def _cross_validated(
     settings["categorical"] = [feature.name for feature in features if feature.kind == "category"]
     settings["text"] = [feature.name for feature in features if feature.kind == "text"]
     examples, recipe = set_up(data, target, criterion, settings, only=tree.schema.by_name)
-    if examples.table.names != tuple(tree.schema.by_name):
-        raise DtreeError("Cross-validation needs the table from which the tree was grown.")
-    recipe = evolve(recipe, multiway=not skeleton_of(tree).rows.all())  # has leaves for the unseen
+    found, rows = {column.name: column for column in examples.table.columns}, skeleton_of(tree).rows
+    if len(found) != len(features) or len(examples.rows_in_play()) != rows[0]:
+        raise DtreeError("Cross-validation needs the table and weights that the tree was grown on.")
+    in_order = tuple(found[feature.name] for feature in features)  # the order settles ties
+    examples = evolve(examples, table=Table(in_order, examples.table.rows))
+    recipe = evolve(recipe, multiway=not rows.all())  # only such splits leave a leaf with no rows
     with team_for(examples, settings.get("threads"), folds) as team:
         table, parts = sort_table(examples, team), deal_folds(examples, folds, seed)
         return prune_by_folds(tree, table, recipe, risk, parts, one_se, team)

@@ -18,7 +18,8 @@ class Ensemble:
     """Accuracy or R² of each training row, as predicted by the trees that did not see it."""
 
     def __attrs_post_init__(self) -> None:
-        if not self.trees or any(tree.schema != self.schema for tree in self.trees):
+        are_alike = (isinstance(tree, Tree) and tree.schema == self.schema for tree in self.trees)
+        if not (self.trees and all(are_alike)):
             raise DtreeError("An ensemble needs at least one tree, and all must share a schema.")
 
     @property

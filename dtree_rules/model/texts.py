@@ -8,9 +8,9 @@ generated code needs no segmenter. The ranges are fixed, so no Unicode version c
 import re
 
 LETTERS = (
-    r"0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u036f\u0386\u0388-\u0481"
-    r"\u048a-\u0556\u0561-\u0587\u05d0-\u05ea\u0620-\u0669\u066e-\u06d3\u0900-\u0963"
-    r"\u0966-\u0df3\u1e00-\u1eff\uac00-\ud7a3"
+    r"0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u036f\u037b-\u037d\u0386"
+    r"\u0388-\u0481\u048a-\u0556\u0561-\u0587\u05d0-\u05ea\u0620-\u0669\u066e-\u06d3"
+    r"\u0900-\u0963\u0966-\u0df3\u1e00-\u1eff\u2c65\u2c66\uac00-\ud7a3"
 )
 UNSPACED = r"\u3041-\u30fa\u30fc\u3400-\u9fff"
 RUNS = f"[{LETTERS}]+|[{UNSPACED}]+"

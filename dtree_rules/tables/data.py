@@ -26,20 +26,23 @@ def as_table(
     *,
     ignore: Iterable[Name] = (),
     categorical: Iterable[Name] = (),
+    text: Collection[Name] = (),
     columns: Iterable[Name] | None = None,
     only: Collection[Name] | None = None,
 ) -> Table:
     """Encode every column but the ignored ones, which may hold anything."""
     if isinstance(data, str | PathLike):
         options = Options(columns=None if columns is None else list(columns))
-        return File.open(data, options).table(ignore, categorical, only)
+        return File.open(data, options).table(ignore, categorical, text, only)
     frame = as_frame(data) if columns is None else as_frame(data).renamed(columns)
     ignored, as_labels = among(frame.names, ignore), among(frame.names, categorical)
+    as_labels |= among(frame.names, text)
+    typed = data.frame([Feature(x, "text") for x in text]) if isinstance(data, FileTable) else frame
     encoded = []
     for name in frame.names:
         if name not in ignored and (only is None or name in only):
             try:
-                column = frame.column(name)
+                column = (typed if name in text else frame).column(name)
             except UnsupportedCells as error:
                 raise DtreeError(f"{error} Leave it out with ignore=[{name!r}].") from None
             encoded.append(as_categories(column) if name in as_labels else column)

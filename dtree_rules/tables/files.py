@@ -44,14 +44,17 @@ class File:
         self,
         ignore: Iterable[Name],
         categorical: Iterable[Name],
+        text: Iterable[Name] = (),
         only: Collection[Name] | None = None,
     ) -> Table:
         """The columns, each read by its own looks."""
         reader = self.reader()
         names = reader.cells.fields
-        ignored, as_labels = among(names, ignore), among(names, categorical)
+        ignored = among(names, ignore)
+        ways = dict.fromkeys(among(names, categorical), reader.labels)
+        ways |= dict.fromkeys(among(names, text), reader.texts)
         columns = [
-            reader.labels(name) if name in as_labels else reader.infer(name)
+            ways.get(name, reader.infer)(name)
             for name in names
             if name not in ignored and (only is None or name in only)
         ]

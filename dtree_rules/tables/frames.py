@@ -49,14 +49,14 @@ def as_frame(data: Any) -> Frame:
         return Frame(data.names, data.rows, columns.__getitem__, incomplete)
     if isinstance(data, np.ndarray):
         return _from_array(data)
+    if type(data).__module__.startswith("scipy.sparse"):  # one of these is also a dict
+        return _from_sparse(data)
     if isinstance(data, Mapping):
         return _from_columns(data)
     if isinstance(data, list | tuple):
         return _from_records(data) if data and isinstance(data[0], Mapping) else _from_rows(data)
     if is_pandas(data, "DataFrame"):
         return Frame(checked_names(data.columns.tolist()), len(data), data.__getitem__)
-    if type(data).__module__.startswith("scipy.sparse"):
-        return _from_sparse(data)
     return _from_narwhals(data)
 
 

@@ -62,6 +62,10 @@ class Reader:
                 return as_categories(numbers)
         return as_categories(self._words(name))
 
+    def texts(self, name: Name) -> Column:
+        """Read a column as text, whatever it looks like."""
+        return as_categories(self.read_as(name, Feature(name, "text")))
+
     def read_as(self, name: Name, feature: Feature) -> Column:
         """Read a column as the kind that a model learned from."""
         if not feature.takes_text and (numbers := self._numbers(name)):

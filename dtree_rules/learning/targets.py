@@ -1,0 +1,59 @@
+"""What a target column asks for: classes or numbers."""
+
+import numpy as np
+
+from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.schema import Task
+from dtree_rules.notices import log
+from dtree_rules.tables import (
+    Column,
+    as_categories,
+)
+from dtree_rules.tables.table import Indices
+
+MOST_CLASSES = 2_000
+MOST_CODED_CLASSES = 20
+LARGEST_TARGET = 1e100
+
+
+def labelled_rows(labels: Column) -> Indices:
+    kept = np.flatnonzero(~np.isnan(labels.values))
+    if not len(kept):
+        raise DtreeError(f"No row has a value for the target {labels.name!r}.")
+    if len(kept) < len(labels.values):
+        log.warning(
+            "Rows with no %r are left out: %d.", labels.name, len(labels.values) - len(kept)
+        )
+    return kept
+
+
+def as_task(target: Column, task: Task | None) -> Column:
+    """The target as categories for classification, or as numbers for regression."""
+    if task not in (None, "classification", "regression"):
+        raise not_among("task", task, ["classification", "regression"])
+    if task == "classification" or (task is None and _looks_like_classes(target)):
+        target = as_categories(target)
+        if (count := len(target.categories or ())) > MOST_CLASSES:
+            raise DtreeError(
+                f"The target {target.name!r} has {count:,} classes, and the limit is "
+                f"{MOST_CLASSES:,}. If it is a quantity, give task='regression'."
+            )
+        return target
+    if target.categories is not None:
+        if text := [label for label in target.categories if isinstance(label, str)]:
+            raise DtreeError(f"Regression needs numbers, but {target.name!r} holds {text[0]!r}.")
+        numbers = np.array(target.categories, np.float64)
+        target = Column(target.name, numbers[target.values.astype(np.intp)])
+    if max(-target.values.min(), target.values.max()) > LARGEST_TARGET:
+        raise DtreeError(f"The target {target.name!r} must lie within ±{LARGEST_TARGET}.")
+    return target
+
+
+def _looks_like_classes(target: Column) -> bool:
+    if target.categories is not None:
+        return True
+    for values in (target.values[:100], target.values):  # a glance usually settles it
+        distinct = np.unique(values)
+        if len(distinct) > MOST_CODED_CLASSES or not all(map(float.is_integer, distinct)):
+            return False
+    return True
