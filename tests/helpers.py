@@ -1,7 +1,11 @@
 """What several test files do with a model."""
 
+import json
+
 import dtree_rules as dt
 from dtree_rules.model.answering import read_row
+from dtree_rules.model.decoding import decode
+from dtree_rules.model.storage import to_json
 
 
 def compiled(model, **options):
@@ -22,12 +26,18 @@ def answer_everywhere(model, row):
     answers = {
         "classify": dt.classify(model, row),
         "predict": dt.predict(model, [row]).tolist()[0],
-        "rules": matching_rules(model, row)[0].prediction,
         "module": compiled(model)(row),
         "arguments": compiled(model, signature="args")(*arguments),
     }
+    if isinstance(model, dt.Tree):
+        answers["rules"] = matching_rules(model, row)[0].prediction
     assert len(set(answers.values())) == 1, answers
     return answers["classify"]
+
+
+def reloaded(model):
+    """The same model made of nodes alone, without the arrays that a learner leaves in it."""
+    return decode(json.loads(to_json(model)))
 
 
 def chain(levels, *, nest_in_case=False):

@@ -12,6 +12,10 @@ AWKWARD = [
     *("fi", "_number", "predict", "type", "l", "<b>", "&amp;", "__import__('os')", "\\N", "#"),
 ]
 texts = st.sampled_from(AWKWARD) | st.text(max_size=3)
+WORDS = ["free", "freedom", "é", "4u", "οδος", "or", "好", "好吃", "不好吃", "吃好"]
+sentences = st.lists(
+    st.sampled_from([*WORDS, *map(str.upper, WORDS), *" ,'_\n。İȺ"]) | st.characters(), max_size=6
+).map("".join)
 names = texts | st.integers(0, 2)
 bounds = st.sampled_from([0.0, 0.1, 0.3, 1.0, 2.5]) | st.floats(
     allow_nan=False, allow_infinity=False
@@ -25,9 +29,10 @@ label_sets = st.one_of(
 @st.composite
 def features(draw, name):
     gaps, optional = draw(st.booleans()), draw(st.booleans())
-    if draw(st.booleans()):
-        return dt.Feature(name, "number", (), gaps, draw(st.none() | bounds), optional)
-    return dt.Feature(name, "category", draw(label_sets), gaps, None, optional)
+    kind = draw(st.sampled_from(["number", "category", "text"]))
+    categories = draw(label_sets) if kind == "category" else ()
+    median = draw(st.none() | bounds) if kind == "number" else None
+    return dt.Feature(name, kind, categories, gaps, median, optional)
 
 
 @st.composite
@@ -36,6 +41,8 @@ def conditions(draw, feature):
         test = dt.Present()
     elif feature.kind == "number":
         test = dt.AtMost(draw(bounds))
+    elif feature.kind == "text":
+        test = dt.HasWord(draw(st.sampled_from(WORDS)))
     else:
         test = dt.OneOf(draw(st.sets(st.sampled_from(feature.categories), min_size=1)))
     return dt.Condition(feature.name, test, draw(st.booleans()), draw(st.booleans()))
@@ -51,12 +58,17 @@ def summaries(schema):
 
 
 @st.composite
-def trees(draw, *, conjunctions=True):
-    """Any tree that the algebra allows, sensible or not."""
+def schemas(draw):
     chosen = draw(st.lists(names, min_size=1, max_size=3, unique=True))
-    schema = dt.Schema(
+    return dt.Schema(
         [draw(features(name)) for name in chosen], draw(names), draw(label_sets | st.just(()))
     )
+
+
+@st.composite
+def trees(draw, schema=None, *, conjunctions=True):
+    """Any tree that the algebra allows, sensible or not."""
+    schema = schema or draw(schemas())
     a_feature = st.sampled_from(schema.features)
     when = st.lists(a_feature.flatmap(conditions), min_size=1, max_size=3 if conjunctions else 1)
 
@@ -94,11 +106,30 @@ def tables(draw, *, regression=False):
 
 
 @st.composite
-def grown_trees(draw):
+def lessons(draw):
+    """A learner's arguments, at times with a column of texts."""
     regression = draw(st.booleans())
     columns, labels, weights = draw(tables(regression=regression))
     task = "regression" if regression else "classification"
-    return dt.grow(columns, labels, task=task, weights=weights, multiway=draw(st.booleans()))
+    arguments = {"data": columns, "target": labels, "task": task, "weights": weights}
+    if draw(st.booleans()):
+        notes = st.lists(st.none() | sentences, min_size=len(labels), max_size=len(labels))
+        arguments |= {"data": {"note": draw(notes), **columns}, "text": ["note"]}
+    return arguments
+
+
+@st.composite
+def grown_trees(draw):
+    return dt.grow(**draw(lessons()), multiway=draw(st.booleans()))
+
+
+@st.composite
+def ensembles(draw):
+    if draw(st.booleans()):
+        return dt.forest(**draw(lessons()), n_trees=3)
+    members = st.lists(trees(draw(schemas())), min_size=1, max_size=3)
+    return dt.Ensemble(draw(members), draw(st.none() | st.floats(-1, 1)))
 
 
 models = trees() | grown_trees()
+"""Single trees, which is what most functions take."""

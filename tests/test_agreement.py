@@ -5,7 +5,7 @@ import pytest
 from helpers import answer_everywhere, compiled, matching_rules
 from hypothesis import find, given
 from hypothesis import strategies as st
-from strategies import grown_trees, models, trees
+from strategies import ensembles, grown_trees, models, trees
 
 import dtree_rules as dt
 from dtree_rules.compiler import lowering
@@ -27,6 +27,28 @@ def test_classify_predict_rules_and_module_agree(model, data):
         if model.schema.classes:
             shares = dt.predict_proba(model, [row])[0]
             assert compiled(model, output="proba")(row) == tuple(shares) == rule.summary.shares
+
+
+@given(ensembles(), st.data())
+def test_an_ensemble_is_the_mean_of_its_trees_everywhere(model, data):
+    for row in some_rows(data, model):
+        outputs = [matching_rules(tree, row)[0].summary.outputs for tree in model.trees]
+        means, answer = np.mean(outputs, axis=0), answer_everywhere(model, row)
+        if model.schema.classes:
+            shares = dt.predict_proba(model, [row])[0]
+            assert compiled(model, output="proba")(row) == tuple(shares) == pytest.approx(means)
+            assert answer == model.schema.classes[shares.argmax()]
+        else:
+            assert answer == pytest.approx(means[0])
+
+
+def test_shares_are_averaged_rather_than_votes_counted():
+    schema = dt.Schema([dt.Feature("x", "number")], "y", ["A", "B"])
+    leaves = [dt.Leaf(dt.ClassCounts(counts)) for counts in [(3, 2), (3, 2), (0, 5)]]
+    model = dt.Ensemble(dt.Tree(schema, leaf) for leaf in leaves)
+    assert answer_everywhere(model, {"x": 1}) == "B"
+    assert dt.predict_proba(model, [{"x": 1}])[0] == pytest.approx([0.4, 0.6])
+    assert compiled(model, output="proba")({"x": 1}) == pytest.approx((0.4, 0.6))
 
 
 @given(trees(conjunctions=False) | grown_trees(), st.data())

@@ -303,8 +303,8 @@ def test_text_in_a_numeric_column_is_named_at_prediction(save):
 
 def test_a_header_alone_is_no_rows(save):
     feature = Feature("x", "category", ["a"])
-    [values], rows = align(save("x,y\n"), Schema([feature]), [feature])
-    assert len(values) == rows == len(read_table(save("x,y\n"))) == 0
+    [column], rows = align(save("x,y\n"), Schema([feature]), [feature])
+    assert len(column.values) == rows == len(read_table(save("x,y\n"))) == 0
 
 
 def test_libraries_are_imported_only_when_needed(save):

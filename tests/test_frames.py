@@ -35,6 +35,11 @@ SEX = Feature("sex", "category", ["f", "m"])
 SCHEMA = Schema([AGE, SEX])
 
 
+def aligned(data, schema, used):
+    columns, rows = align(data, schema, used)
+    return [column.values for column in columns], rows
+
+
 def check(column, values, categories=None):
     assert column.values.dtype == np.float64
     assert_array_equal(column.values, values)
@@ -121,7 +126,7 @@ def test_float64_is_not_copied():
     feature = Feature(1, "number")
     for data in (array, pd.DataFrame(array, copy=False), {0: array[:, 0], 1: array[:, 1]}):
         assert np.shares_memory(as_table(data)[1].values, array)
-        [values], _ = align(data, Schema([Feature(0, "number"), feature]), [feature])
+        [values], _ = aligned(data, Schema([Feature(0, "number"), feature]), [feature])
         assert np.shares_memory(values, array)
     flat = np.arange(3.0)
     for data in (pl.DataFrame({"x": flat}), pa.table({"x": flat})):
@@ -193,45 +198,45 @@ def test_taking_rows_drops_the_categories_left_behind():
 @every_kind
 def test_columns_match_by_name(kind):
     data = kind({"other": [0, 0, 0], "sex": ["m", "x", None], "age": [1, None, 3]})
-    arrays, rows = align(data, SCHEMA, [AGE, SEX])
+    arrays, rows = aligned(data, SCHEMA, [AGE, SEX])
     assert rows == 3
     assert_array_equal(arrays, [[1, NAN, 3], [1, -1, NAN]])
 
 
 def test_unused_columns_may_be_absent_or_hold_anything():
-    assert_array_equal(align({"age": [1], "note": [object()]}, SCHEMA, [AGE])[0], [[1]])
-    assert align([{}, {}], SCHEMA, []) == ([], 2)
+    assert_array_equal(aligned({"age": [1], "note": [object()]}, SCHEMA, [AGE])[0], [[1]])
+    assert aligned([{}, {}], SCHEMA, []) == ([], 2)
 
 
 @pytest.mark.parametrize("data", [[{"sex": "f"}] * 2, [{"age": None}, {"sex": "f"}]])
 def test_a_used_column_may_be_absent_only_if_it_is_optional(data):
     with pytest.raises(DtreeError, match="'age'"):
-        align(data, SCHEMA, [AGE])
+        aligned(data, SCHEMA, [AGE])
     optional = Feature("age", "number", optional=True)
-    assert_array_equal(align(data, Schema([optional]), [optional])[0], [[NAN, NAN]])
+    assert_array_equal(aligned(data, Schema([optional]), [optional])[0], [[NAN, NAN]])
 
 
 def test_unnamed_columns_match_by_position():
-    assert_array_equal(align([[30, "m"]], SCHEMA, [SEX, AGE])[0], [[1], [30]])
+    assert_array_equal(aligned([[30, "m"]], SCHEMA, [SEX, AGE])[0], [[1], [30]])
     with pytest.raises(DtreeError, match="2 columns, but the data has 3"):
-        align(np.eye(3), SCHEMA, [AGE])
+        aligned(np.eye(3), SCHEMA, [AGE])
     numbered = Schema([Feature(1, "number"), Feature(2, "number")], target=0)
     for rows in ([[10, 20]], [[0, 10, 20]]):
-        assert_array_equal(align(rows, numbered, numbered.features)[0], [[10], [20]])
+        assert_array_equal(aligned(rows, numbered, numbered.features)[0], [[10], [20]])
 
 
 @pytest.mark.parametrize(
     "data", [[], {"age": [], "sex": []}, np.empty((0, 2)), pd.DataFrame(columns=["age", "sex"])]
 )
 def test_zero_rows(data):
-    arrays, rows = align(data, SCHEMA, [AGE, SEX])
+    arrays, rows = aligned(data, SCHEMA, [AGE, SEX])
     assert [rows, *map(len, arrays)] == [0, 0, 0]
 
 
 @pytest.mark.parametrize(("feature", "cell"), [(AGE, "old"), (SEX, 7), (SEX, True)])
 def test_a_cell_of_the_wrong_type_is_named(feature, cell):
     with pytest.raises(DtreeError, match=f"{feature.name!r}.*{cell!r}"):
-        align({feature.name: [None, cell]}, SCHEMA, [feature])
+        aligned({feature.name: [None, cell]}, SCHEMA, [feature])
 
 
 CELLS = [None, NAN, pd.NA, True, False, 0, 1, 1.0, 2.5, 2**53 + 1, float("inf"), "a", "1", ""]
@@ -258,6 +263,6 @@ def test_a_column_agrees_with_its_cells_read_one_by_one(feature, cells, kind):
         expected = [encoded(feature.read(cell)) for cell in cells]
     except DtreeError:
         with pytest.raises(DtreeError):
-            align(*arguments)
+            aligned(*arguments)
     else:
-        assert_array_equal(align(*arguments)[0][0], expected)
+        assert_array_equal(aligned(*arguments)[0][0], expected)

@@ -23,6 +23,13 @@ MIXED = {
 TREE = dt.grow(MIXED, list("abcdefgh"), categorical=["code"])
 ROW = {"size": 0.2, "colour": "red", "on": True, "code": 1}
 AWKWARD_ROWS = [{name: int(name == hot) for name in [*AWKWARD, 0, 1]} for hot in [*AWKWARD, 0, 1]]
+NOTES = MIXED | {"note": ["Free!", "free 好吃", None, "不好吃", "", "Été", "freedom", "été free"]}
+WORDY_MODELS = [
+    dt.grow({"note": NOTES["note"]}, list("abcdefgh"), text=["note"]),
+    dt.forest(NOTES, list("abcabcab"), text=["note"], n_trees=5),
+    dt.forest(NOTES, np.arange(8) / 3, text=["note"], n_trees=5),
+    dt.forest({"x": [1]}, [True], n_trees=1),
+]
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +43,14 @@ def modules(tmp_path_factory):
         dt.grow({"x": [1, 2]}, [True, False]),
         dt.grow({"x": [1, None]}, [0, 1]),
         chain(200, nest_in_case=True),
+        *WORDY_MODELS,
     ]
     forms = product(models, ["label", "proba", "rule"], ["row", "args"])
     for number, (model, output, signature) in enumerate(forms):
-        source = dt.to_python(model, output=output, signature=signature)
-        (folder / f"rules_{number}.py").write_text(source, "utf-8")
+        is_offered = {"proba": model.schema.classes, "rule": isinstance(model, dt.Tree)}
+        if is_offered.get(output, True):
+            source = dt.to_python(model, output=output, signature=signature)
+            (folder / f"rules_{number}.py").write_text(source, "utf-8")
     return folder
 
 
@@ -67,6 +77,15 @@ print(modules["rules_1.py"]["predict"](None, "red", True, 1))
 """
     printed = subprocess.check_output([tool("python3.8"), "-I", "-S", "-c", script], cwd=modules)
     assert printed.split() == [b"a", b"c"]
+
+
+@pytest.mark.parametrize("model", WORDY_MODELS[:3], ids=["tree", "forest", "regression forest"])
+def test_words_and_forests_answer_alike_on_python_3_8(model, tool, tmp_path):
+    rows = [dict(zip(NOTES, cells, strict=True)) for cells in zip(*NOTES.values(), strict=True)]
+    (tmp_path / "rules.py").write_text(dt.to_python(model), "utf-8")
+    script = f"import json, rules; print(json.dumps([*map(rules.predict, {rows!a})]))"
+    printed = subprocess.check_output([tool("python3.8"), "-S", "-c", script], cwd=tmp_path)
+    assert json.loads(printed) == dt.predict(model, rows).tolist()
 
 
 def test_awkward_categories_and_names_stay_distinct_and_stay_text():

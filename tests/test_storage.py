@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import grown_trees, models, trees
+from strategies import ensembles, grown_trees, models, trees
 
 import dtree_rules as dt
 from dtree_rules.model.decoding import decode
@@ -15,7 +15,7 @@ from dtree_rules.writing import replacing
 TREE = dt.c45({"x": [1, 1, 2, 2, 3, 3], "c": list("ppqqpp")}, list("aabbcc"))
 
 
-@given(models)
+@given(models | ensembles())
 def test_saving_round_trips(tmp_path_factory, model):
     path = tmp_path_factory.getbasetemp() / "model.json"
     dt.save(model, path)
@@ -75,7 +75,7 @@ def places(value):
             yield from places(value[key])
 
 
-@given(models, st.data())
+@given(models | ensembles(), st.data())
 def test_any_edit_gives_a_usable_model_or_an_error(model, data):
     document = json.loads(to_json(model))
     holder, key = data.draw(st.sampled_from(list(places(document))))
