@@ -105,7 +105,7 @@ def with_stand_ins(model: Model) -> dict[Name, Feature]:
 
     That value is a number's median, an unseen category or an empty text, so one remark says it.
     """
-    features = {feature.name: feature for feature in model.used_features if not feature.gaps}
+    features = {feature.name: feature for feature in model.used_features}
     for condition in chain.from_iterable(map(conditions, trees_of(model))):
         feature = features.get(condition.feature)
         if feature and not _follows_stand_in(condition, feature):

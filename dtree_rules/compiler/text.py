@@ -34,7 +34,10 @@ def to_text(model: Model, *, style: Literal["rules", "nested"] = "rules") -> str
 def _rules(tree: Tree, covered: Mapping[Name, Feature]) -> Iterator[str]:
     rules = to_rules(tree)
     for rule in rules:
-        lead = f"if {phrase(rule.conditions, covered)} then" if rule.conditions else "always"
+        follows = tree.ordered and rule.number > 1
+        lead = "else" if follows else "always"
+        if rule.conditions:
+            lead = f"{'elif' if follows else 'if'} {phrase(rule.conditions, covered)} then"
         outcome = f"{verdict(tree.schema, rule.summary)}  ({evidence(rule.summary)})"
         yield f"{rule.number:>{len(str(len(rules)))}}. {lead} {outcome}"
 

@@ -31,7 +31,9 @@ def decode(document: Any) -> Model:
     schema = Schema(features, _name(document.get("target")), _labels(document.get("classes")))
     _expect(len(schema.by_name) == len(features), "features with different names", features)
     if "trees" not in document:
-        return _tree(schema, document.get("nodes"))
+        ordered = document.get("ordered", False)
+        _expect(isinstance(ordered, bool), "true or false", ordered)
+        return Tree(schema, _tree(schema, document.get("nodes")).root, ordered)
     trees = _each("tree", document["trees"], lambda nodes: _tree(schema, nodes))
     score = document.get("oob_score")
     return Ensemble(trees, None if score is None else _number(score))

@@ -1,4 +1,4 @@
-"""A tree as a list of rules, each of which can be read alone."""
+"""A tree as a list of rules."""
 
 from attrs import field, frozen
 
@@ -6,7 +6,7 @@ from dtree_rules.model.conditions import Condition
 from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.nodes import Leaf, Node, children
 from dtree_rules.model.schema import Label
-from dtree_rules.model.spans import Region, child_regions, conditions_of
+from dtree_rules.model.spans import Region, child_regions, conditions_of, within
 from dtree_rules.model.summaries import ClassCounts, Summary, answer
 from dtree_rules.model.tree import Tree
 
@@ -30,7 +30,10 @@ class Rule:
 
 
 def to_rules(model: Tree) -> tuple[Rule, ...]:
-    """One rule for each leaf, in first-match order, with repeated tests merged."""
+    """One rule for each leaf, in first-match order, with repeated tests merged.
+
+    A tree's rules are disjoint. Those of a decision list are not, and its last has no conditions.
+    """
     rules: list[Rule] = []
     pending: list[tuple[Node, Region]] = [(one_tree(model, "to_rules").root, {})]
     while pending:
@@ -38,6 +41,9 @@ def to_rules(model: Tree) -> tuple[Rule, ...]:
         if isinstance(node, Leaf):
             prediction = answer(model.schema, node.summary)
             rules.append(Rule(len(rules) + 1, conditions_of(region), prediction, node.summary))
+        elif model.ordered:
+            regions = [*(within(region, case.when) for case in node.cases), region]
+            pending += reversed(list(zip(children(node), regions, strict=True)))
         else:
             pending += reversed(list(zip(children(node), child_regions(region, node), strict=True)))
     return tuple(rules)

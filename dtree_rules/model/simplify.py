@@ -35,7 +35,8 @@ def simplify(model: Tree) -> Tree:
     Every row keeps its label or number. Merged leaves pool their counts, so shares may move.
     """
     start: tuple[Node, Region] = one_tree(model, "simplify").root, {}
-    return Tree(model.schema, refold(start, _without_settled_tests, _Merger().merge).node)
+    root = refold(start, _without_settled_tests, _Merger().merge).node
+    return Tree(model.schema, root, model.ordered)
 
 
 def _without_settled_tests(seed: tuple[Node, Region]) -> tuple[Header, list[tuple[Node, Region]]]:

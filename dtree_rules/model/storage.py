@@ -52,6 +52,7 @@ def to_json(model: Model) -> str:
         trees = (_lines(list(map(_node, walk(tree)))) for tree in model.trees)
         fields |= {"oob_score": _line(model.oob_score), "trees": f"[{', '.join(trees)}]"}
     else:
+        fields |= {"ordered": "true"} if model.ordered else {}
         fields["nodes"] = _lines(list(map(_node, walk(model))))
     return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
 

@@ -27,6 +27,8 @@ class Tree:
 
     schema: Schema
     _root: Node | Callable[[], Node]
+    ordered: bool = False
+    """A decision list: the root's cases are the rules, and each is read after those before it."""
 
     __match_args__ = ("schema", "root")
 
@@ -47,7 +49,7 @@ class Tree:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
             return NotImplemented
-        return (self.schema, self.root) == (other.schema, other.root)
+        return (self.schema, self.ordered, self.root) == (other.schema, other.ordered, other.root)
 
     def __hash__(self) -> int:
         return hash((self.schema, self.root))
@@ -58,6 +60,8 @@ class Tree:
         return bundle
 
     def __repr__(self) -> str:
+        if self.ordered:
+            return f"<Decision list for {self.schema.target!r}: {leaf_count(self)} rules>"
         return f"<Tree for {self.schema.target!r}: {leaf_count(self)} leaves, depth {depth(self)}>"
 
 
@@ -85,7 +89,8 @@ def is_spare(branch: Branch) -> bool:
 
 def leaf_count(tree: Tree | Node) -> int:
     """The number of leaves, without those kept only for unseen categories."""
-    return sum(1 if isinstance(node, Leaf) else -is_spare(node) for node in walk(tree))
+    has_spares = not (isinstance(tree, Tree) and tree.ordered)
+    return sum(1 if isinstance(n, Leaf) else -(has_spares and is_spare(n)) for n in walk(tree))
 
 
 def depth(tree: Tree | Node) -> int:
