@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -121,6 +122,19 @@ def test_a_word_splits_as_a_column_of_flags_would(shared):
     assert (dt.predict_proba(by_word, messages) == dt.predict_proba(by_flag, flags)).all()
     pruned = dt.prune(by_word, messages, folds=3, max_words=60, max_leaves=20)
     assert 1 < dt.leaf_count(pruned) < 20
+
+
+@pytest.mark.parametrize("multiway", [False, True])
+def test_words_split_as_flags_would_below_a_split_of_categories(multiway):
+    random = np.random.default_rng(0)
+    kinds, has = random.choice(list("pqrs"), 300), random.random((300, 3)) < [0.5, 0.3, 0.1]
+    labels = np.where(kinds == "p", "plain", np.char.add(kinds, has.argmax(axis=1).astype(str)))
+    words = np.array(["red", "green", "blue"])
+    notes = {"kind": kinds, "note": [" ".join(words[row]) for row in has]}
+    flags = {"kind": kinds, **dict(zip(words, has.T * 1.0, strict=True))}
+    by_word = dt.grow(notes, labels, text=["note"], multiway=multiway)
+    assert dt.leaf_count(by_word) == dt.leaf_count(dt.grow(flags, labels, multiway=multiway))
+    assert (dt.predict(by_word, notes) == labels).all()
 
 
 @pytest.mark.parametrize(
