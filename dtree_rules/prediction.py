@@ -10,7 +10,6 @@ from dtree_rules.arrays.grown import Grown
 from dtree_rules.arrays.inputs import locate, read_inputs
 from dtree_rules.arrays.routes import Routes, label_array, pack
 from dtree_rules.kernels.layout import COLUMN, Array
-from dtree_rules.kernels.routing import add_outputs
 from dtree_rules.model.ensemble import Ensemble, Model, one_tree, trees_of
 from dtree_rules.model.tree import Tree
 from dtree_rules.tables import Data
@@ -65,7 +64,7 @@ def _average(model: Ensemble, data: Data, threads: int | None) -> Array:
 
     def route(rows: Array) -> None:
         for routes, columns in zip(members, source.columns, strict=True):
-            add_outputs(routes.shares, routes.leaves(columns, rows), rows, totals)
+            routes.add_outputs(routes.leaves(columns, rows), rows, totals)
 
     source.in_parts(route, threads)
     totals /= len(members)

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from dtree_rules.arrays.skeleton import skeleton_of
 from dtree_rules.errors import DtreeError, not_among, require_whole
 from dtree_rules.kernels.layout import Array
 from dtree_rules.learning.criteria import CRITERIA, Criterion
@@ -103,26 +102,17 @@ class _RuleTree(BaseEstimator):  # type: ignore[misc]
             criterion=criterion,
             max_depth=self.max_depth,
             min_samples_split=_as_count(self.min_samples_split, rows, least=2),
-            min_samples_leaf=self._fewest_rows_in_a_leaf(rows, weights),
+            min_samples_leaf=_as_count(self.min_samples_leaf, rows, least=1),
+            min_weight_leaf=self.min_weight_fraction_leaf * _total(weights, rows),
             max_leaves=self.max_leaf_nodes,
             weights=weights,
             threads=self.threads,
         )
-        if self.min_weight_fraction_leaf and weights is not None:
-            tree = _without_light_leaves(tree, self.min_weight_fraction_leaf)
         self._impurity = "entropy" if criterion.impurity == "entropy" else "gini"
         if self.ccp_alpha:
             tree = prune(tree, alpha=self.ccp_alpha, risk=self._impurity)
         self.model_ = tree
         return self
-
-    def _fewest_rows_in_a_leaf(self, rows: int, weights: Array | None) -> int:
-        fewest: int = _as_count(self.min_samples_leaf, rows, least=1)
-        require_whole("min_samples_leaf", fewest, least=1)
-        whole: float = rows  # the total weight, in units of the heaviest row
-        if weights is not None and 0 < (heaviest := weights.max(initial=0)) < inf:
-            whole = (weights / heaviest).sum()
-        return max(fewest, ceil(self.min_weight_fraction_leaf * whole))
 
     def _criterion(self) -> Criterion:
         if isinstance(self.criterion, Criterion):
@@ -240,11 +230,9 @@ def _as_count(limit: Any, rows: int, *, least: int) -> Any:
     return max(ceil(limit * rows), least) if is_share else limit
 
 
-def _without_light_leaves(tree: Tree, least_share: float) -> Tree:
-    """The grower's limits count rows, so a split that leaves too little weight is undone."""
-    skeleton = skeleton_of(tree)
-    is_light = skeleton.weights < least_share * skeleton.weights[0] * (1 - 1e-9)
-    return skeleton.cut(np.isin(np.arange(len(is_light)), skeleton.parents[is_light]))
+def _total(weights: Array | None, rows: int) -> float:
+    """Bad weights are for `grow` to name."""
+    return rows if weights is None else float(weights[np.isfinite(weights) & (weights > 0)].sum())
 
 
 def _require_up_to(parameter: str, value: object, most: float) -> None:

@@ -152,7 +152,8 @@ def test_cross_validation_is_the_naive_loop(task, multiway, is_weighted, one_se)
     steps = [step.alpha for step in dt.pruning_path(tree)]
     alphas = [*(np.sqrt(low * high) for low, high in pairwise(steps)), np.inf]
     missed, weights = np.zeros((len(alphas), len(table))), table["w"].to_numpy()
-    for held in deal_folds(gather(table, "y", {"weights": "w"}, None), 4, seed=5):
+    examples = gather(table, "y", {"weights": "w"}, None)
+    for held in deal_folds(examples.target.values, examples.rows_in_play(), 4, seed=5):
         others = table.assign(w=np.where(table.index.isin(held), 0, weights))
         rival = dt.grow(others, "y", multiway=multiway, **settings)
         missed[:, held] = [losses(dt.prune(rival, alpha=x), table.iloc[held]) for x in alphas]

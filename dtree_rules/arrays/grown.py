@@ -31,7 +31,7 @@ class Grown:
     @cached_property
     def routes(self) -> Routes:
         totals = self.crop.totals
-        outputs = totals if self.schema.classes else totals[:, MEAN : MEAN + 1]
+        outputs = totals if self.schema.classes else totals[:, [MEAN]].copy()
         return Routes(self.schema, self.inputs, self.crop.steps, self.crop.switch, outputs)
 
     def tree(self) -> Tree:

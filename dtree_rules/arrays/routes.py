@@ -9,7 +9,7 @@ from attrs import frozen
 
 from dtree_rules.arrays.inputs import Input
 from dtree_rules.kernels.layout import STEP, SWITCH, Array
-from dtree_rules.kernels.routing import BLOCK, find_leaves
+from dtree_rules.kernels.routing import BLOCK, add_outputs, find_leaves
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, is_missing
 from dtree_rules.model.nodes import Leaf, Node, fold
 from dtree_rules.model.schema import Label, Name, Schema
@@ -43,9 +43,6 @@ class Routes:
 
     @cached_property
     def shares(self) -> Array:
-        """`outputs` as an ensemble averages them."""
-        if not self.schema.classes:
-            return np.ascontiguousarray(self.outputs)
         shares: Array = self.outputs / np.cumsum(self.outputs, axis=1)[:, -1:]
         return shares
 
@@ -61,6 +58,10 @@ class Routes:
         leaves = np.empty(len(rows), np.uint32)
         find_leaves(columns, self.steps, self.switch, rows, leaves, np.empty(BLOCK, np.uint32))
         return leaves
+
+    def add_outputs(self, leaves: Array, rows: Array, totals: Array) -> None:
+        """Add each row's class shares, or its number, to an ensemble's totals."""
+        add_outputs(self.outputs, bool(self.schema.classes), leaves, rows, totals)
 
 
 def label_array(labels: tuple[Label, ...]) -> Array:

@@ -97,6 +97,8 @@ class Skeleton:
 
 
 def skeleton_of(tree: Tree) -> Skeleton:
+    if tree.ordered:
+        raise DtreeError("This takes a tree, and a decision list has no splits to weigh.")
     if isinstance(tree.source, Grown):
         crop = tree.source.crop
         return Skeleton(tree, crop.parents, crop.counts.sum(axis=1), crop.totals)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _OPTION = re.compile(
     r"\b(columns|encoding|delimiter|quote|skip|decimal|missing|categorical|ignore|text|keep|task)="
     r"(?:\[(.*?)\]|('.*?'|\".*?\"))?"
-    r"|^(?:(?:max|min|n)_\w+|seed|threads)(?= must)"
+    r"|^(?:(?:max|min|n)_\w+|seed|threads)(?= must| is for)"
 )
 
 

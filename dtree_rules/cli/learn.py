@@ -21,11 +21,12 @@ _FOR_ALL = (
 )
 _FOR_SOME = {
     "criterion": ("cart", "forest"),
-    "keep": ("auto",),
+    "keep": ("auto", "rules"),
     "prune": ("c45",),
     "n_trees": ("forest",),
     "max_features": ("forest",),
-    "seed": ("auto", "forest"),
+    "seed": ("auto", "rules", "forest"),
+    "max_rules": ("rules",),
 }
 Names = list[str] | None
 
@@ -35,8 +36,8 @@ def run(
     file: options.TableFile,
     target: Annotated[str, Option("--target", "-t", metavar="COL", help="The column to predict.")],
     method: Annotated[
-        Literal["auto", "id3", "c45", "cart", "forest"],
-        Option(help="auto is a small, well-pruned tree. The others are as in the textbook."),
+        Literal["auto", "rules", "id3", "c45", "cart", "forest"],
+        Option(help="auto is a small tuned tree, rules a short ordered list, the rest textbook."),
     ] = "auto",
     task: Annotated[Task | None, Option(help="By default, told from the target.")] = None,
     ignore: Annotated[Names, grouped(_COLUMNS, "Leave these out.", metavar="A,B")] = None,
@@ -54,7 +55,8 @@ def run(
         str | None, grouped(_GROWING, "For cart and forest: gini, entropy, gain_ratio or variance.")
     ] = None,
     max_depth: Annotated[int | None, grouped(_GROWING, "The most splits on a path.")] = None,
-    max_leaves: Annotated[int | None, grouped(_GROWING, "The most rules.")] = None,
+    max_leaves: Annotated[int | None, grouped(_GROWING, "The most leaves of a tree.")] = None,
+    max_rules: Annotated[int | None, grouped(_GROWING, "For rules: the most rules.")] = None,
     min_samples_split: Annotated[int | None, grouped(_GROWING, "The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, grouped(_GROWING, "The fewest rows a rule.")] = None,
     min_gain: Annotated[float | None, grouped(_GROWING, "The least gain of a split.")] = None,
@@ -63,7 +65,7 @@ def run(
         int | None, grouped(_GROWING, "For forest: how many, 100 if unsaid.")
     ] = None,
     max_features: Annotated[int | None, grouped(_GROWING, "For forest: columns a split.")] = None,
-    seed: Annotated[int | None, grouped(_GROWING, "For auto and forest: 0 if unsaid.")] = None,
+    seed: Annotated[int | None, grouped(_GROWING, "The source of chance, 0 if unsaid.")] = None,
     threads: Annotated[int | None, grouped(_GROWING, "By default, one a core.")] = None,
     estimate: Annotated[bool, grouped(_GROWING, "Score the method on held-out rows.")] = True,
     out: options.Outputs = None,
@@ -103,7 +105,7 @@ def run(
         **options.reading(context),
     )
     progress("Learning")
-    learner = getattr(dt, {"auto": "learn"}.get(method, method))
+    learner = getattr(dt, {"auto": "learn", "rules": "learn_rules"}.get(method, method))
     model = learner(table, target, **settings)
     rows, size = plural(len(table), "row"), report.size(model)
     log.info("Task: %s. Read %s and learned %s.", model.schema.task, rows, size)

@@ -17,6 +17,8 @@ def size(model: Model) -> str:
     if isinstance(model, Ensemble):
         return plural(len(model.trees), "tree")
     leaves = leaf_count(model)
+    if model.ordered:
+        return f"a list of {plural(leaves, 'rule')}"
     return f"a tree of {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
 
 

@@ -1,6 +1,15 @@
 """The best split of a categorical column: one branch per category, or two subsets."""
 
-from dtree_rules.kernels.impurity import clear, cost, information, score, score_sides, tally, total
+from dtree_rules.kernels.impurity import (
+    clear,
+    cost,
+    fits,
+    information,
+    score,
+    score_sides,
+    tally,
+    total,
+)
 from dtree_rules.kernels.jit import helper, inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
@@ -27,7 +36,7 @@ def tally_groups(plot: Plot, desk: Desk, scratch: Scratch, entries: Array) -> in
         groups += entries[place] >> 31
     groups += 1
     edges[groups] = len(entries)
-    for group in range(groups if groups > 1 else 0):
+    for group in range(groups):
         weights = scratch.tallies[group]
         clear(weights, focus.classes)
         tally(plot, focus, entries[edges[group] : edges[group + 1]], weights, scratch.bins)
@@ -45,11 +54,11 @@ def search_multiway(
 ) -> None:
     cost_after = best.split_information = 0.0
     for group in range(groups):
-        if group_rows(scratch, group) < settings.min_samples_leaf:
+        weight = total(scratch.tallies[group], focus.classes)
+        if not fits(settings, focus, group_rows(scratch, group), weight):
             return
         cost_after += cost(settings, scratch.tallies[group], focus.classes)
         if settings.by_ratio:
-            weight = total(scratch.tallies[group], focus.classes)
             best.split_information += information(focus, weight)
     best.score = score(focus, cost_after)
 
@@ -99,11 +108,6 @@ def _clear(scratch: Scratch, classes: int, groups: int) -> None:
 
 
 @inlined
-def _fits(settings: Record, focus: Record, rows: int) -> bool:
-    return bool(min(rows, focus.rows - rows) >= settings.min_samples_leaf)
-
-
-@inlined
 def _try_prefixes(
     settings: Record, desk: Desk, scratch: Scratch, groups: int, slot: int, best: Record
 ) -> float:
@@ -120,7 +124,7 @@ def _try_prefixes(
         rows += _flip(scratch, focus.classes, signed(order[place]))
         found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
         ceiling = max(ceiling, found)
-        if found > best.score and _fits(settings, focus, rows):
+        if found > best.score and fits(settings, focus, rows, total(scratch.left, focus.classes)):
             best.score, length = found, place + 1
     for place in range(groups if length else 0):
         scratch.sides[0, order[place]] = place < length
@@ -143,7 +147,7 @@ def _try_flips(settings: Record, desk: Desk, scratch: Scratch, groups: int, best
             group += 1
         rows += _flip(scratch, focus.classes, group)
         found = NO_SPLIT
-        if _fits(settings, focus, rows):
+        if fits(settings, focus, rows, total(scratch.left, focus.classes)):
             found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
         if found > best.score:
             best.score, last = found, step + groups if climbing else last

@@ -37,12 +37,13 @@ def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     settings, focus = plot.settings[0], desk.focus[0]
     start, stop = unsigned(node.start), unsigned(node.stop)
     focus.rows = node.stop - node.start
-    weight, lightest = float(focus.rows), 1.0
+    weight, squares, lightest = float(focus.rows), float(focus.rows), 1.0
     if settings.weighted:
-        weight, lightest = 0.0, np.inf
+        weight, squares, lightest = 0.0, 0.0, np.inf
         for row in range(start, stop):
             plot.weight[row] = plot.weights[plot.origin[row]]
             weight += plot.weight[row]
+            squares += plot.weight[row] ** 2
             lightest = min(lightest, plot.weight[row])
     low, high = np.inf, -np.inf
     for row in range(start, stop):
@@ -64,7 +65,7 @@ def focus_on(plot: Plot, desk: Desk, scratch: Scratch, node: Record) -> None:
     focus.weight = total(desk.totals, focus.classes)
     focus.cost = cost(settings, desk.totals, focus.classes)
     focus.unit = 1.0 if settings.classes else (high - low) ** 2 / 2
-    focus.noise = weight / lightest / 512
+    focus.noise, focus.evidence = weight / lightest / 512, np.rint(weight * weight / squares)
     _prepare_bound(settings, desk)
     for column in range(len(desk.candidates)):
         desk.candidates[column].score = NO_SPLIT

@@ -7,19 +7,55 @@ from dtree_rules.kernels.jit import inlined, kernel
 from dtree_rules.kernels.layout import (
     IDLE,
     LEAF,
+    MISSING,
     MULTIWAY,
+    NEW_VALUE,
     PARTITION,
+    ROW,
     SEARCH,
     SPLIT,
+    Array,
     Desk,
     Plot,
     Record,
     Scratch,
 )
-from dtree_rules.kernels.machine import ZERO
+from dtree_rules.kernels.machine import ZERO, unsigned
 from dtree_rules.kernels.partition import partition_columns
 from dtree_rules.kernels.planning import first_child, next_child, plan_split
 from dtree_rules.kernels.search import choose_column, search_columns
+
+
+@kernel
+def sow(plot: Plot, desk: Desk, entries: Array) -> None:
+    """Queue a root of the rows that have weight, and give it their part of the sorted `entries`."""
+    rows, kept, weighted = len(plot.origin), 0, plot.settings[0].weighted
+    for row in range(rows):
+        has_weight = not weighted or plot.weights[row] > 0
+        plot.origin[kept], plot.renumbered[row] = row, kept if has_weight else ROW
+        kept += has_weight
+    is_ready = kept == rows and entries.ctypes.data == plot.entries.ctypes.data
+    for column in range(len(plot.columns)):
+        desk.shuffled[column], source = column, plot.columns[column]
+        if not is_ready:
+            part = slice(source.offset, source.offset + source.length)
+            _sift(entries[part], plot.renumbered, plot.entries[part])
+    root, focus = plot.nodes[0], desk.focus[0]
+    root.start, root.stop, root.depth, root.state = 0, kept, 0, LEAF
+    focus.job = focus.leaves = focus.splits = focus.groups = focus.waiting = 0
+    _push(desk, ZERO, 0.0)
+
+
+@inlined
+def _sift(entries: Array, renumbered: Array, kept: Array) -> None:
+    count, owed = unsigned(0), 0
+    for place in range(len(entries)):
+        row = renumbered[entries[place] & ROW]
+        kept[count] = entry = row | entries[place] & (NEW_VALUE | MISSING) | owed
+        count += unsigned(row != ROW)
+        owed = entry & NEW_VALUE * (row == ROW)
+    for place in range(count, unsigned(len(kept))):
+        kept[place] = ROW  # past every node, for the search in a sparse list
 
 
 @kernel

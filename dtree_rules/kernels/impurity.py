@@ -91,6 +91,13 @@ def score_sides(settings: Record, focus: Record, totals: Array, left: Array, rig
 
 
 @inlined
+def fits(settings: Record, focus: Record, rows: int, weight: float) -> bool:
+    """Whether these rows, and the rest of the node, are each enough for a leaf."""
+    has_rows = min(rows, focus.rows - rows) >= settings.min_samples_leaf
+    return bool(has_rows and min(weight, focus.weight - weight) >= settings.min_weight_leaf)
+
+
+@inlined
 def information(focus: Record, weight: float) -> float:
     """One branch's term in the split information of C4.5."""
     return float(weight / focus.weight * np.log2(focus.weight / weight))

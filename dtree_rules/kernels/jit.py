@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels never allocate, so they go without reference counts, which cost more than a small node.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _FINGERPRINT = sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
 
 

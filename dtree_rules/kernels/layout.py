@@ -18,7 +18,10 @@ Record = Any
 ROW = (1 << 30) - 1
 MISSING = 1 << 30
 NEW_VALUE = 1 << 31
-"""The entry's value differs from the one before it, so a cut may fall between them."""
+"""The entry's value differs from the one before it, so a cut may fall between them.
+
+A node's first entry lacks it once the column is known to be constant there; the rest are stale.
+"""
 
 # How a column splits.
 THRESHOLD, SUBSET, MULTIWAY = range(3)
@@ -34,11 +37,11 @@ PERFECT = float(1 << 40)
 NO_SPLIT = -1.0
 
 
-def _record(**fields: str) -> np.dtype[np.void]:
+def record(**fields: str) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-SETTINGS = _record(
+SETTINGS = record(
     classes="i8",  # 0 for regression
     impurity="i8",
     custom_impurity="i8",  # a function's address
@@ -49,11 +52,13 @@ SETTINGS = _record(
     min_samples_split="i8",
     min_samples_leaf="i8",
     max_leaves="i8",  # 0 for no limit
+    min_weight_leaf="f8",
     min_gain="f8",
+    is_wary="?",  # subsets of many categories must beat what chance would give them
     columns_per_split="i8",  # 0 for all
     seed="u8",
 )
-COLUMN = _record(
+COLUMN = record(
     address="i8",
     stride="i8",
     nonzero="i8",  # for a sparse column, the address of the int32 rows that its values belong to
@@ -62,7 +67,7 @@ COLUMN = _record(
     offset="i8",  # where its list begins
     median="f8",
 )
-NODE = _record(
+NODE = record(
     start="i4",
     middle="i4",  # where the first child stops
     stop="i4",
@@ -72,12 +77,13 @@ NODE = _record(
     missing_first="?",  # missing values go to the first child
     bound="f8",
 )
-FOCUS = _record(
+FOCUS = record(
     job="i8",
     node="i8",
     rows="i8",
     classes="i8",  # how many the node holds
     weight="f8",
+    evidence="f8",  # as many rows of equal weight would tell as much
     cost="f8",  # weight times impurity
     unit="f8",  # turns a cost into the criterion's own units
     # For the bound in `numbers`:
@@ -93,9 +99,9 @@ FOCUS = _record(
     splits="i8",
     groups="i8",  # categories met at splits
 )
-CANDIDATE = _record(score="f8", cut="i8", missing_first="?", split_information="f8")
-QUEUED = _record(priority="f8", node="i8")
-STEP = _record(
+CANDIDATE = record(score="f8", cut="i8", missing_first="?", split_information="f8")
+QUEUED = record(priority="f8", node="i8")
+STEP = record(
     column="i4",  # negative at a leaf
     yes="i4",
     no="i4",
@@ -104,7 +110,7 @@ STEP = _record(
     last="i4",
     bound="f8",  # NaN for a test of categories
 )
-SWITCH = _record(code="i4", step="i4")
+SWITCH = record(code="i4", step="i4")
 
 
 class Plot(NamedTuple):

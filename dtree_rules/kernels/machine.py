@@ -42,6 +42,18 @@ def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
 
 
 @_intrinsic
+def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no`, marked so that LLVM does not turn it into a branch."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return yes(types.boolean, yes, yes), build
+
+
+@_intrinsic
 def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 
@@ -49,3 +61,13 @@ def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
         return builder.fma(*args)
 
     return types.float64(types.float64, types.float64, types.float64), build
+
+
+@_intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """The place of the lowest set bit, or 64 if there is none."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), build

@@ -11,7 +11,7 @@ this reaches the bar set by the best split so far, and where it is far below, ro
 
 import numpy as np
 
-from dtree_rules.kernels.impurity import clear, information, score_sides, tally, total
+from dtree_rules.kernels.impurity import clear, fits, information, score_sides, tally, total
 from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
@@ -81,7 +81,7 @@ def _sweep(
             promising, cut = _step_two(plot, desk, left, entries, cut, stop, bar)
         else:
             promising, cut = _step_many(plot, desk, left, entries, cut, stop, bar)
-        if promising and cut >= settings.min_samples_leaf:
+        if promising and fits(settings, focus, cut, total(left, focus.classes)):
             found = score_sides(settings, focus, desk.totals, left, scratch.right)
             if found >= needed:  # on a tie, the later cut has the lower threshold
                 best = needed = found

@@ -14,22 +14,28 @@ def partition_columns(plot: Plot, scratch: Scratch, node: Record, first: int, la
     is_binary = plot.nodes[2 * node.middle].stop == node.stop
     for column in range(first, last):
         entries = plot.entries[part_of(plot, column, node)]
-        has_ties = _renumber(entries, plot.renumbered)
-        if is_binary:
-            _deal_in_two(entries, np.uint32(node.middle), has_ties, scratch.spare)
+        is_dense = not plot.columns[column].nonzero
+        values = _renumber(entries, plot.renumbered) if not is_dense or entries[0] >> 31 else 1
+        if is_dense and values == 1:
+            child = first_child(node)
+            while child:
+                entries[plot.nodes[child].start - node.start] = 0
+                child = next_child(plot.nodes, node, child)
+        elif is_binary:
+            _deal_in_two(entries, np.uint32(node.middle), values < len(entries), scratch.spare)
         else:
             _deal_in_many(plot, scratch, node, entries)
 
 
 @inlined
-def _renumber(entries: Array, renumbered: Array) -> bool:
-    """A pass of its own, so that its cache misses overlap. Says whether any values are equal."""
-    shared = np.uint32(NEW_VALUE)
+def _renumber(entries: Array, renumbered: Array) -> int:
+    """A pass of its own, so that its cache misses overlap. Returns how many values differ."""
+    values = 0
     for place in range(len(entries)):
         entry = entries[place]
         entries[place] = renumbered[entry & ROW] | entry & (NEW_VALUE | MISSING)
-        shared = np.uint32(shared & entry)
-    return not shared
+        values += entry >> 31
+    return values
 
 
 @inlined
@@ -55,10 +61,14 @@ def _deal_in_two(entries: Array, middle: np.uint32, has_ties: bool, spare: Array
 @inlined
 def _deal_in_many(plot: Plot, scratch: Scratch, node: Record, entries: Array) -> None:
     free, latest_run = scratch.edges, scratch.order
-    child, branch = first_child(node), 0
+    child, branches, free[0] = first_child(node), 0, 0
     while child:
-        free[branch], latest_run[branch] = plot.nodes[child].start - node.start, -1
-        child, branch = next_child(plot.nodes, node, child), branch + 1
+        free[branches + 1], latest_run[branches] = 0, -1
+        child, branches = next_child(plot.nodes, node, child), branches + 1
+    for place in range(len(entries)):  # a sparse column lists only some of a child's rows
+        free[plot.slot[entries[place] & ROW] + 1] += 1
+    for branch in range(branches):
+        free[branch + 1] += free[branch]
     run = 0
     for place in range(len(entries)):
         entry = entries[place]

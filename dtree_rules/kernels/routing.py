@@ -3,9 +3,10 @@
 import numpy as np
 
 from dtree_rules.kernels.cells import cell
+from dtree_rules.kernels.impurity import total
 from dtree_rules.kernels.jit import inlined, kernel
 from dtree_rules.kernels.layout import Array, Record
-from dtree_rules.kernels.machine import unsigned
+from dtree_rules.kernels.machine import choose, unsigned
 
 BLOCK = 32
 
@@ -38,7 +39,7 @@ def find_leaves(
 @inlined
 def _follow(step: Record, switch: Array, value: float) -> int:
     yes, no = step.yes, step.no
-    following = yes if value <= step.bound else no
+    following = choose(value <= step.bound, yes, no)
     if np.isnan(value + step.bound):  # one rare branch serves gaps and categories
         if np.isnan(value):
             following = step.missing
@@ -53,7 +54,10 @@ def _follow(step: Record, switch: Array, value: float) -> int:
 
 
 @kernel
-def add_outputs(outputs: Array, leaves: Array, rows: Array, totals: Array) -> None:
+def add_outputs(outputs: Array, as_shares: bool, leaves: Array, rows: Array, totals: Array) -> None:
     for index in range(len(rows)):
-        for place in range(outputs.shape[1]):
-            totals[rows[index], place] += outputs[leaves[index], place]
+        output = outputs[leaves[index]]
+        whole = total(output, len(output)) if as_shares else 1.0
+        for place in range(len(output)):
+            if output[place]:
+                totals[rows[index], place] += output[place] / whole

@@ -1,5 +1,7 @@
 """Searching a node's columns, and choosing among their best splits."""
 
+import numpy as np
+
 from dtree_rules.kernels.categories import search_multiway, search_subsets, tally_groups
 from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
@@ -56,10 +58,12 @@ def _draw(desk: Desk, seed: int, place: int) -> int:
 
 @inlined
 def _varies(entries: Array, rows: int) -> bool:
+    if not (len(entries) and entries[0] & NEW_VALUE):
+        return False
     for place in range(1, len(entries)):
         if entries[place] & NEW_VALUE:
             return True
-    return 0 < len(entries) < rows
+    return len(entries) < rows
 
 
 @inlined
@@ -71,21 +75,23 @@ def search_columns(plot: Plot, desk: Desk, scratch: Scratch, first: int, last: i
     for place in range(first, last if focus.cost > 0 else first):
         column = _draw(desk, settings.seed, place) if settings.columns_per_split else place
         entries, best = plot.entries[part_of(plot, column, node)], desk.candidates[column]
-        if settings.columns_per_split:
-            if not allowed:
-                break
-            if not _varies(entries, focus.rows):
-                continue
-            allowed -= 1
+        if not _varies(entries, focus.rows):
+            continue
         splits = plot.columns[column].splits
         if splits == THRESHOLD:
             search_thresholds(plot, desk, scratch, entries, needed, best)
         else:
             groups = tally_groups(plot, desk, scratch, entries)
-            if groups > 1 and splits == SUBSET:
-                search_subsets(settings, desk, scratch, groups, needed, best)
-            elif groups > 1:
+            if splits == SUBSET:
+                # On noise, each further category adds about one row's worth of impurity.
+                luck = np.rint(settings.is_wary * PERFECT * (groups - 2) / focus.evidence)
+                search_subsets(settings, desk, scratch, groups, needed + luck, best)
+                best.score -= luck
+            else:
                 search_multiway(settings, focus, scratch, groups, best)
+        allowed -= 1
+        if not allowed:
+            break
         if not settings.by_ratio:  # the average gain needs every column's best
             needed = max(needed, best.score + 1)
             if needed > PERFECT and settings.impurity != CUSTOM:

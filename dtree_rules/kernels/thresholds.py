@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dtree_rules.kernels.jit import helper
+from dtree_rules.kernels.jit import kernel
 from dtree_rules.kernels.machine import fused_multiply_add
 from dtree_rules.kernels.sorting import LARGEST
 
@@ -14,7 +14,7 @@ _EXACT = [Fraction(10) ** exponent for exponent in range(_LOWEST, _HIGHEST + 1)]
 _POWERS = np.array([(float(power), float(power - Fraction(float(power)))) for power in _EXACT])
 
 
-@helper
+@kernel
 def threshold_between(low: float, high: float) -> float:
     """The shortest decimal in the middle half of the gap. Always `low <= it < high`."""
     if low == -np.inf:

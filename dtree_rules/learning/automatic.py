@@ -1,22 +1,32 @@
-"""`learn`: the best small tree, with nothing to tune."""
+"""`learn` and `learn_rules`: short, accurate models with nothing to tune."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 from attrs import evolve
 
-from dtree_rules.errors import not_among, require_whole
+from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.complexity import prune_by_folds
 from dtree_rules.learning.examples import Examples, Target, listed
-from dtree_rules.learning.grower import grow_tree, team_for
-from dtree_rules.learning.identifiers import is_identifier
+from dtree_rules.learning.grower import Grower, team_for
+from dtree_rules.learning.identifiers import without_identifiers
+from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.scores import deal_folds
+from dtree_rules.learning.search.bins import Bins
+from dtree_rules.learning.search.building import Builder
+from dtree_rules.learning.search.lists import ListSearch, running_sets
+from dtree_rules.learning.search.run import Searcher, find
+from dtree_rules.learning.search.trees import TreeSearch, bin_grower
 from dtree_rules.learning.settings import Settings, set_up
 from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.model.schema import Name
 from dtree_rules.model.tree import Tree
-from dtree_rules.notices import log
-from dtree_rules.tables import Data, Table
+from dtree_rules.tables import Data
+
+_FITS = 30
+"""The search does about as much work as growing this many trees."""
+_GREEDY_ONLY = ("min_samples_split", "min_samples_leaf", "min_weight_leaf", "min_gain")
 
 
 def learn(
@@ -27,28 +37,66 @@ def learn(
     seed: int = 0,
     **settings: Unpack[Settings],
 ) -> Tree:
-    """A small, accurate tree, whose size is chosen by cross-validation."""
+    """A small, accurate tree. Its splits are tuned together, and cross-validation sets its size.
+
+    Args:
+        data: A path, a data frame, a dict of columns, a list of dicts or a 2-D array.
+        target: A column's name, or one label for each row.
+        keep: Columns to use even if they look like identifiers.
+        seed: The same seed gives the same tree, on any number of threads.
+        settings: As for `grow`. The search obeys `max_leaves` and `max_depth`. With any other
+            limit, the result is a greedy tree, pruned by cross-validation.
+    """
+    examples, recipe = _set_up(data, target, keep, seed, settings)
+    with team_for(examples, settings.get("threads"), _FITS) as team:
+        table = sort_table(examples, team)
+        if settings.keys() & _GREEDY_ONLY:
+            tree = Grower(table).grow(recipe, examples.weights).tree()
+            folds = deal_folds(examples.target.values, examples.rows_in_play(), 10, seed)
+            return prune_by_folds(tree, table, recipe, "error", folds, 0.5, team)
+
+        def prepare(bins: Bins) -> Searcher:
+            return partial(TreeSearch, bins, bin_grower(bins), recipe)
+
+        bins, draft = find(table, recipe, prepare, team)
+    return Builder(table, bins).tree(draft)
+
+
+def learn_rules(
+    data: Data,
+    target: Target,
+    *,
+    max_rules: int | None = None,
+    keep: Sequence[Name] = (),
+    seed: int = 0,
+    **settings: Unpack[Settings],
+) -> Tree:
+    """A short, accurate list of rules, of which the first that fits a row answers it.
+
+    `max_rules` includes the last rule, which has no conditions. `max_depth` limits the conditions
+    of a rule. The other arguments are those of `learn`.
+    """
+    for limit in settings.keys() & {*_GREEDY_ONLY, "max_leaves"}:
+        raise DtreeError(f"{limit} is for trees. A list of rules takes max_rules and max_depth.")
+    if max_rules is not None:
+        require_whole("max_rules", max_rules, least=1)
+    examples, recipe = _set_up(data, target, keep, seed, settings)
+    recipe = evolve(recipe, max_leaves=max_rules)
+
+    def prepare(bins: Bins) -> Searcher:
+        return partial(ListSearch, bins, running_sets(bins.table), recipe)
+
+    with team_for(examples, settings.get("threads"), _FITS) as team:
+        table = sort_table(examples, team)
+        bins, draft = find(table, recipe, prepare, team)
+    return Builder(table, bins).decision_list(draft)
+
+
+def _set_up(
+    data: Data, target: Target, keep: Sequence[Name], seed: int, settings: Settings
+) -> tuple[Examples, Recipe]:
     require_whole("seed", seed, least=0)
     examples, recipe = set_up(data, target, None, settings)
-    examples = _without_identifiers(examples, listed(keep))
-    with team_for(examples, settings.get("threads"), 10) as team:
-        table, folds = sort_table(examples, team), deal_folds(examples, 10, seed)
-        tree = grow_tree(table.copy(), recipe, examples.weights, team).tree()
-        return prune_by_folds(tree, table, recipe, "error", folds, 0.5, team)
-
-
-def _without_identifiers(examples: Examples, keep: list[Name]) -> Examples:
-    table = examples.table
-    for name in set(keep).difference(table.names):
-        raise not_among("column", name, table.names)
-    exempt = {*keep, *examples.words}
-    keys = [c.name for c in table.columns if c.name not in exempt and is_identifier(c)]
-    if not keys or len(keys) == len(table.columns):
-        return examples
-    log.warning(
-        "Left out, as they look like identifiers or free text: %s. See keep= and text=.",
-        ", ".join(map(str, keys)),
-    )
-    return evolve(
-        examples, table=Table(tuple(c for c in table.columns if c.name not in keys), table.rows)
+    return without_identifiers(examples, listed(keep)), evolve(
+        recipe, is_wary=True, seed=int(seed) % 2**63
     )

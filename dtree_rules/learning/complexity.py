@@ -6,7 +6,7 @@ from attrs import frozen
 from dtree_rules.arrays.skeleton import Skeleton, skeleton_of
 from dtree_rules.kernels.layout import Array
 from dtree_rules.kernels.pruning import add_losses, cap_by_ancestors, weakest_links
-from dtree_rules.learning.grower import grow_tree
+from dtree_rules.learning.grower import Grower
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.sorted_table import SortedTable
 from dtree_rules.model.ensemble import one_tree
@@ -75,7 +75,7 @@ def cross_validate(
     table: SortedTable, recipe: Recipe, risk: str, alphas: Array, folds: list[Array], team: Team
 ) -> tuple[Array, Array]:
     """The held-out loss at each alpha, with its standard error."""
-    examples = table.examples
+    examples, grower = table.examples, Grower(table)
     weights = np.ones(examples.table.rows) if examples.weights is None else examples.weights
 
     def try_fold(number: int, held: Array) -> Array:
@@ -83,7 +83,7 @@ def cross_validate(
         others = weights.copy()
         others[held] = 0.0
         with quiet():
-            grown = grow_tree(table.copy(), recipe, others, Team(1))
+            grown = grower.grow(recipe, others)
         skeleton, leaves = skeleton_of(grown.tree()), grown.routes.leaves(table.columns, held)
         losses = losses_at(skeleton, leaves, examples.target.values[held], weights[held])
         prices = break_even_prices(skeleton, risk)

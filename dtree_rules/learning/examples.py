@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.targets import as_task, labelled_rows
-from dtree_rules.learning.weights import checked_weights, class_weights, require_some, summable
+from dtree_rules.learning.weights import checked_weights, class_weights, require_some
 from dtree_rules.model.schema import Feature, Label, Name, Schema, Task
 from dtree_rules.tables import (
     Column,
@@ -23,8 +23,6 @@ from dtree_rules.tables import (
 from dtree_rules.tables.stop_words import STOP_WORDS
 from dtree_rules.tables.table import Indices
 from dtree_rules.tables.words import Texts
-
-__all__ = ["Examples", "Options", "Target", "gather", "listed", "read_answers", "summable"]
 
 Target = Name | Sequence[Any] | Any
 MOST_WORDS = 2_000

@@ -9,17 +9,15 @@ from attrs import evolve
 from dtree_rules.arrays.grown import Grown
 from dtree_rules.errors import require_whole
 from dtree_rules.kernels.layout import Array
-from dtree_rules.kernels.routing import add_outputs
 from dtree_rules.learning.criteria import Criterion
 from dtree_rules.learning.examples import Examples, Target
-from dtree_rules.learning.grower import grow_tree, team_for
+from dtree_rules.learning.grower import Grower, team_for
 from dtree_rules.learning.scores import score
 from dtree_rules.learning.settings import Settings, set_up
 from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.model.ensemble import Ensemble
 from dtree_rules.notices import progress, quiet
 from dtree_rules.tables import Data
-from dtree_rules.threads import Team
 
 
 def forest(
@@ -52,18 +50,19 @@ def forest(
         width = len(table.inputs)
         usual = isqrt(width) if examples.classes else -(-width // 3)
         recipe = evolve(recipe, columns_per_split=min(max_features or usual, width))
-        eligible = examples.rows_in_play()
+        eligible, grower = examples.rows_in_play(), Grower(table)
 
         def grow_one(number: int) -> tuple[Grown, Array, Array]:
             progress("Growing trees", number, n_trees)
             random = np.random.default_rng([seed, number])
             draws = np.bincount(
-                random.choice(eligible, len(eligible)), minlength=examples.table.rows
+                eligible[random.integers(len(eligible), size=len(eligible))],
+                minlength=examples.table.rows,
             )
             weights: Array = draws * (1.0 if examples.weights is None else examples.weights)
-            own = evolve(recipe, seed=int(random.integers(2**63)))
+            own = evolve(recipe, seed=(seed << 32 | number) % 2**64)
             with quiet():
-                grown = grow_tree(table.copy(), own, weights, Team(1))
+                grown = grower.grow(own, weights)
             unseen = eligible[draws[eligible] == 0]
             return grown, unseen, grown.routes.leaves(table.columns, unseen)
 
@@ -75,7 +74,7 @@ def _out_of_bag(examples: Examples, members: list[tuple[Grown, Array, Array]]) -
     totals = np.zeros((examples.table.rows, len(examples.classes) or 1))
     voters = np.zeros(examples.table.rows)
     for grown, unseen, leaves in members:
-        add_outputs(grown.routes.shares, leaves, unseen, totals)
+        grown.routes.add_outputs(leaves, unseen, totals)
         voters[unseen] += 1
     rows = np.flatnonzero(voters)
     answers = totals[rows].argmax(axis=1) if examples.classes else totals[rows, 0] / voters[rows]

@@ -49,7 +49,7 @@ def estimate(
 
     for applied in ("categorical", "ignore", "columns", "class_weight"):
         settings.pop(applied, None)
-    folds = deal_folds(examples, FOLDS, settings.get("seed", 0) + 1)
+    folds = deal_folds(truth, everyone, FOLDS, settings.get("seed", 0) + 1)
     folds = folds[:1] if len(everyone) >= ROWS_ENOUGH_FOR_ONE_FOLD else folds
     positions = {label: position for position, label in enumerate(examples.classes)}
     answers: list[float] = []

@@ -3,8 +3,13 @@
 import re
 
 import numpy as np
+from attrs import evolve
 
-from dtree_rules.tables import Column, Floats
+from dtree_rules.errors import not_among
+from dtree_rules.learning.examples import Examples
+from dtree_rules.model.schema import Name
+from dtree_rules.notices import log
+from dtree_rules.tables import Column, Floats, Table
 
 _FEWEST_ROWS = 10
 _FEWEST_CATEGORIES = 20
@@ -19,7 +24,23 @@ _NAMES_A_QUANTITY = re.compile(
 )
 
 
-def is_identifier(column: Column) -> bool:
+def without_identifiers(examples: Examples, keep: list[Name]) -> Examples:
+    table = examples.table
+    for name in set(keep).difference(table.names):
+        raise not_among("column", name, table.names)
+    exempt = {*keep, *examples.words}
+    keys = {c.name: c for c in table.columns if c.name not in exempt and _is_identifier(c)}
+    if not keys or len(keys) == len(table.columns):
+        return examples
+    log.warning(
+        "Left out, as they look like identifiers or free text: %s. See keep= and text=.",
+        ", ".join(map(str, keys)),
+    )
+    kept = tuple(column for column in table.columns if column.name not in keys)
+    return evolve(examples, table=Table(kept, table.rows))
+
+
+def _is_identifier(column: Column) -> bool:
     """Labels that hardly repeat, or whole numbers that never do and are named or run like keys."""
     present = column.values[~np.isnan(column.values)]
     if column.categories is not None:

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from dtree_rules.learning.criteria import Criterion
 from dtree_rules.learning.examples import Examples, Options, Target
-from dtree_rules.learning.grower import grow_tree, team_for
+from dtree_rules.learning.grower import Grower, team_for
 from dtree_rules.learning.pruning import pessimistic, pre_pruned
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.settings import Settings, set_up
@@ -34,8 +34,8 @@ def grow(
         multiway: Give each category a branch, instead of parting them into two sets.
         validation: A table with the target's column, or a pair of data and labels. A node is
             split only if that does better on these rows.
-        settings: The limits `max_depth`, `min_samples_split`, `min_samples_leaf`, `max_leaves`
-            and `min_gain`; and `task`, `categorical`, `ignore`, `text`, `max_words`,
+        settings: The limits `max_depth`, `min_samples_split`, `min_samples_leaf`,
+            `min_weight_leaf`, `max_leaves` and `min_gain`; and `task`, `categorical`, `ignore`, `text`, `max_words`,
             `stop_words`, `columns`, `weights`, `class_weight` and `threads`.
     """
     examples, recipe = set_up(data, target, criterion, settings)
@@ -85,7 +85,7 @@ def c45(
 
 def _grow(examples: Examples, recipe: Recipe, options: Options, validation: Data) -> Tree:
     with team_for(examples, options.get("threads")) as team:
-        tree = grow_tree(sort_table(examples, team), recipe, examples.weights, team).tree()
+        tree = Grower(sort_table(examples, team), team).grow(recipe, examples.weights).tree()
     if validation is None:
         return tree
     is_pair = isinstance(validation, tuple) and len(validation) == 2

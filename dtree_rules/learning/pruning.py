@@ -138,7 +138,10 @@ def _cross_validated(
     examples = evolve(examples, table=Table(in_order, examples.table.rows))
     recipe = evolve(recipe, multiway=not rows.all())  # only such splits leave a leaf with no rows
     with team_for(examples, settings.get("threads"), folds) as team:
-        table, parts = sort_table(examples, team), deal_folds(examples, folds, seed)
+        table, parts = (
+            sort_table(examples, team),
+            deal_folds(examples.target.values, examples.rows_in_play(), folds, seed),
+        )
         return prune_by_folds(tree, table, recipe, risk, parts, one_se, team)
 
 

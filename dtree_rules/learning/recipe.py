@@ -16,6 +16,7 @@ class Limits(TypedDict, total=False):
     min_samples_split: int
     min_samples_leaf: int
     max_leaves: int | None
+    min_weight_leaf: float
     min_gain: float
 
 
@@ -40,7 +41,10 @@ class Recipe:
     min_samples_split: int = _whole(2, least=2)
     min_samples_leaf: int = _whole(1, least=1)
     max_leaves: int | None = _whole(None, least=1)
+    min_weight_leaf: float = field(default=0.0, validator=_not_negative)
     min_gain: float = field(default=0.0, validator=_not_negative)
     columns_per_split: int = 0
     """How many columns a split may choose from, drawn by `seed`. 0 means all."""
     seed: int = 0
+    is_wary: bool = False
+    """Take from a subset's gain what its many categories would gain by chance."""

@@ -15,9 +15,9 @@ def score(examples: Examples, rows: Array, answers: Array) -> float:
     return float(1 - error / spread if spread else error == 0)
 
 
-def deal_folds(examples: Examples, folds: int, seed: int) -> list[Array]:
+def deal_folds(targets: Array, rows: Array, folds: int, seed: int) -> list[Array]:
     """Disjoint sets of rows, each with a fair share of every class or range of the target."""
     random = np.random.default_rng(seed)
-    rows = random.permutation(examples.rows_in_play())
-    rows = rows[np.argsort(examples.target.values[rows], kind="stable")]
+    rows = random.permutation(rows)
+    rows = rows[np.argsort(targets[rows], kind="stable")]
     return [np.sort(rows[fold::folds]) for fold in range(min(folds, len(rows)))]

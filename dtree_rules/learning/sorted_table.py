@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from dtree_rules.arrays.inputs import Input, locate
 from dtree_rules.errors import DtreeError
@@ -22,12 +22,9 @@ class SortedTable:
     examples: Examples
     schema: Schema
     inputs: Sequence[Input]
+    sources: Sequence[Column]
     columns: Array
     entries: Array
-
-    def copy(self) -> "SortedTable":
-        """Growing a tree uses up the entries."""
-        return evolve(self, entries=self.entries.copy())
 
 
 def sort_table(examples: Examples, team: Team) -> SortedTable:
@@ -65,7 +62,7 @@ def sort_table(examples: Examples, team: Team) -> SortedTable:
         known.get(x) or Feature(x, "number", median=0.0, optional=True) for x in table.names
     ]
     schema = Schema(features, examples.target.name, examples.classes)
-    return SortedTable(examples, schema, inputs, columns, entries)
+    return SortedTable(examples, schema, inputs, sources, columns, entries)
 
 
 def _feature(column: Column, entries: Array, gaps: int) -> Feature:

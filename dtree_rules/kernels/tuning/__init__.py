@@ -1,0 +1,1 @@
+"""Local search over trees and rule lists, on columns cut into at most 64 bins."""

@@ -1,0 +1,119 @@
+"""Cutting a table into the bins over which the search runs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+
+from dtree_rules.arrays.grown import Grown
+from dtree_rules.arrays.inputs import Input
+from dtree_rules.arrays.skeleton import skeleton_of
+from dtree_rules.kernels.layout import Array
+from dtree_rules.kernels.sorting import LARGEST
+from dtree_rules.kernels.tuning.binned import BINNED_COLUMN, BINS, OTHER_BIN, Bench, Binned
+from dtree_rules.learning.sorted_table import SortedTable
+from dtree_rules.tables import Column
+
+MOST_COLUMNS = 150
+"""Of a wider table, the search sees the columns that serve a greedy tree best."""
+_MOST_LEARNED_EDGES = 24
+_CATEGORIES_A_GROUP = BINS - 2
+_MOST_GROUPS = 16
+
+
+@frozen(eq=False)
+class Binning:
+    """How one column falls into bins. Many categories take several binnings, a group each."""
+
+    input: Input
+    column: Column
+    marks: Array
+    """For numbers, the highest in each bin from 1 on; for categories, the code of each from 2."""
+
+    @property
+    def is_set(self) -> bool:
+        return self.column.categories is not None
+
+    @property
+    def bins(self) -> int:
+        return 2 + len(self.marks)
+
+    def codes(self, values: Array) -> Array:
+        if not self.is_set:
+            return np.where(np.isnan(values), 0, 1 + np.searchsorted(self.marks, values))
+        bins = np.full(len(self.column.categories or ()) + 1, OTHER_BIN)
+        bins[self.marks], bins[-1] = 2 + np.arange(self.bins - 2), 0
+        return bins[np.where(np.isnan(values), -1, values).astype(np.intp)]
+
+
+@frozen(eq=False)
+class Bins:
+    binnings: list[Binning]
+    table: Binned
+
+    def bench(self) -> Bench:
+        rows, bins = len(self.table.codes), self.table.columns["bins"].sum()
+        tally = np.empty(self.table.classes + 16)
+        return Bench(np.empty(rows + 1, np.uint32), np.empty(rows + 1), np.empty(bins), tally)
+
+
+def cut_into_bins(table: SortedTable, guide: Grown, rows: Array) -> Bins:
+    """Bin these rows. `guide` is a greedy tree, whose best thresholds become edges."""
+    skeleton, steps = skeleton_of(guide.tree()), guide.crop.steps
+    gains = skeleton.drops(skeleton.risks("gini"))
+    steps = steps[np.argsort(-gains, kind="stable")]
+    merit = np.bincount(guide.crop.steps["column"] + 1, gains, len(table.inputs) + 1)[1:]
+    chosen = np.sort(np.lexsort((-table.columns["length"], -merit))[:MOST_COLUMNS])
+    binnings, codes = [], []
+    for index in chosen.tolist():
+        values = table.sources[index].dense().values[rows]
+        for binning in _binnings(table, index, values, steps["bound"][steps["column"] == index]):
+            binnings.append(binning)
+            codes.append(binning.codes(values).astype(np.uint8))
+
+    columns = np.zeros(len(binnings), BINNED_COLUMN)
+    columns["bins"] = [binning.bins for binning in binnings]
+    columns["offset"] = np.cumsum(columns["bins"]) - columns["bins"]
+    columns["is_set"] = [binning.is_set for binning in binnings]
+    columns["usual"] = [_usual(table, binning) for binning in binnings]
+    examples = table.examples
+    targets = examples.target.values[rows]
+    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
+    if not examples.classes:
+        targets = (targets - targets.mean()) / (targets.std() or 1)
+    classes = len(examples.classes)
+    return Bins(
+        binnings, Binned(np.stack(codes, 1), columns, targets, weights / weights.mean(), classes)
+    )
+
+
+def _binnings(table: SortedTable, index: int, values: Array, learned: Array) -> Iterator[Binning]:
+    source, column = table.inputs[index], table.sources[index]
+    present = values[~np.isnan(values)]
+    if column.categories is None:
+        yield Binning(source, column, _edges(present, learned[np.isfinite(learned)]))
+        return
+    counts = np.bincount(present.astype(np.intp), minlength=len(column.categories))
+    commonest = np.argsort(-counts, kind="stable")[: _CATEGORIES_A_GROUP * _MOST_GROUPS]
+    for start in range(0, max(len(commonest), 1), _CATEGORIES_A_GROUP):
+        yield Binning(source, column, np.sort(commonest[start : start + _CATEGORIES_A_GROUP]))
+
+
+def _edges(values: Array, learned: Array) -> Array:
+    """Each edge is the highest value of its bin."""
+    values = np.sort(values).clip(-LARGEST, LARGEST)
+    distinct = values[:-1][values[1:] != values[:-1]]
+    if len(distinct) <= BINS - 2:
+        return distinct
+    learned = learned[:_MOST_LEARNED_EDGES]
+    rest = values[values > values[0]]  # a heap of zeros should not use up the quantiles
+    places = np.arange(1, BINS - 2 - len(learned)) * len(rest) // (BINS - 2 - len(learned))
+    wanted = np.concatenate([values[:1], learned, rest[places]])
+    return np.unique(distinct[(np.searchsorted(distinct, wanted, "right") - 1).clip(0)])
+
+
+def _usual(table: SortedTable, binning: Binning) -> int:
+    if binning.is_set:
+        return OTHER_BIN
+    median = table.schema.by_name[binning.input.feature].median or 0.0
+    return 1 + int(np.searchsorted(binning.marks, median))
