@@ -11,6 +11,7 @@ from dtree_rules.learning.criteria import Criterion
 from dtree_rules.measures import entropy, gain_ratio, gini, information_gain, variance
 from dtree_rules.model.answering import classify
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present
+from dtree_rules.model.decision_list import to_decision_list
 from dtree_rules.model.dicts import from_dict, to_dict
 from dtree_rules.model.ensemble import Ensemble
 from dtree_rules.model.nodes import Branch, Case, Leaf
@@ -22,7 +23,7 @@ from dtree_rules.model.summaries import ClassCounts, Mean
 from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
-    from dtree_rules.learning.automatic import learn
+    from dtree_rules.learning.automatic import learn, learn_rules
     from dtree_rules.learning.complexity import pruning_path
     from dtree_rules.learning.forest import forest
     from dtree_rules.learning.importance import feature_importances
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 # These need NumPy or numba, which take a while to import, so they load on first use.
 _HEAVY = {
-    "learning.automatic": ("learn",),
+    "learning.automatic": ("learn", "learn_rules"),
     "learning.complexity": ("pruning_path",),
     "learning.forest": ("forest",),
     "learning.importance": ("feature_importances",),
@@ -77,6 +78,7 @@ __all__ = [
     "information_gain",
     "leaf_count",
     "learn",
+    "learn_rules",
     "load",
     "predict",
     "predict_proba",
@@ -86,6 +88,7 @@ __all__ = [
     "read_table",
     "save",
     "simplify",
+    "to_decision_list",
     "to_dict",
     "to_dot",
     "to_python",

@@ -88,7 +88,9 @@ def test_regressor_parameters_mean_the_same(parameters):
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
 
 
-@pytest.mark.parametrize("weights", [None, np.full(400, 0.3)], ids=["none", "equal", WEIGHTS])
+@pytest.mark.parametrize(
+    "weights", [None, np.full(400, 0.3), WEIGHTS], ids=["none", "equal", "unequal"]
+)
 def test_least_weight_means_the_same(weights):
     ours, theirs = (
         kind(min_weight_fraction_leaf=0.051).fit(TABLE, NUMBERS, weights)

@@ -26,6 +26,8 @@ from dtree_rules.tables import Data
 
 _FITS = 30
 """The search does about as much work as growing this many trees."""
+_TREE_BREVITY, _LIST_BREVITY = 0.9, 0.45
+"""A list is short to begin with, so it can afford to care more for accuracy."""
 _GREEDY_ONLY = ("min_samples_split", "min_samples_leaf", "min_weight_leaf", "min_gain")
 
 
@@ -58,7 +60,7 @@ def learn(
         def prepare(bins: Bins) -> Searcher:
             return partial(TreeSearch, bins, bin_grower(bins), recipe)
 
-        bins, draft = find(table, recipe, prepare, team)
+        bins, draft = find(table, recipe, prepare, _TREE_BREVITY, team)
     return Builder(table, bins).tree(draft)
 
 
@@ -88,7 +90,7 @@ def learn_rules(
 
     with team_for(examples, settings.get("threads"), _FITS) as team:
         table = sort_table(examples, team)
-        bins, draft = find(table, recipe, prepare, team)
+        bins, draft = find(table, recipe, prepare, _LIST_BREVITY, team)
     return Builder(table, bins).decision_list(draft)
 
 

@@ -35,7 +35,8 @@ def grow(
         validation: A table with the target's column, or a pair of data and labels. A node is
             split only if that does better on these rows.
         settings: The limits `max_depth`, `min_samples_split`, `min_samples_leaf`,
-            `min_weight_leaf`, `max_leaves` and `min_gain`; and `task`, `categorical`, `ignore`, `text`, `max_words`,
+            `min_weight_leaf`, `max_leaves` and `min_gain`; and
+            `task`, `categorical`, `ignore`, `text`, `max_words`,
             `stop_words`, `columns`, `weights`, `class_weight` and `threads`.
     """
     examples, recipe = set_up(data, target, criterion, settings)

@@ -14,7 +14,7 @@ from dtree_rules.kernels.tuning.binned import (
     loss,
 )
 
-_INERTIA = 0.3
+_INERTIA = 0.7
 """A condition gives way only to one that is better by this much of the price."""
 FORK = record(
     column="i8",  # negative at a leaf

@@ -16,7 +16,7 @@ from dtree_rules.tables import Column
 
 MOST_COLUMNS = 150
 """Of a wider table, the search sees the columns that serve a greedy tree best."""
-_MOST_LEARNED_EDGES = 24
+_MOST_LEARNED_EDGES = 10
 _CATEGORIES_A_GROUP = BINS - 2
 _MOST_GROUPS = 16
 
@@ -102,7 +102,7 @@ def _binnings(table: SortedTable, index: int, values: Array, learned: Array) -> 
 def _edges(values: Array, learned: Array) -> Array:
     """Each edge is the highest value of its bin."""
     values = np.sort(values).clip(-LARGEST, LARGEST)
-    distinct = values[:-1][values[1:] != values[:-1]]
+    distinct: Array = values[:-1][values[1:] != values[:-1]]
     if len(distinct) <= BINS - 2:
         return distinct
     learned = learned[:_MOST_LEARNED_EDGES]

@@ -99,8 +99,8 @@ class Builder:
             return Condition(name, HasWord(word), bits[0], bits[0])
         if binning.is_set:
             codes = binning.marks[np.array(bits[1:]) != bits[0]].tolist()
-            values = OneOf(feature.categories[code] for code in codes)
-            return Condition(name, values, bits[0], if_missing if has_gaps else bits[0])
+            listed = OneOf(feature.categories[code] for code in codes)
+            return Condition(name, listed, bits[0], if_missing if has_gaps else bits[0])
         edge, values = binning.marks[bits.index(not bits[0]) - 1], test.values[matters]
         low, high = values[values <= edge], values[values > edge]
         bound = threshold_between(low.max(), high.min()) if len(low) and len(high) else float(edge)

@@ -46,6 +46,9 @@ class ListSearch:
         self._draft = self.shake(self._extend(self._draft, price), price)
         return self._draft
 
+    def starts(self, inherited: list[Array], price: float) -> list[Array]:
+        return inherited or [self.lower(price * factor) for factor in (27, 9, 3, 1)][-1:]
+
     def tune(self, draft: Array, price: float) -> Array:
         return self._revise(draft, price, 0)
 

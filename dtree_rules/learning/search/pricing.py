@@ -15,8 +15,7 @@ _FIRST_PRICE = 0.08
 """As a share of what the best constant answer loses."""
 _STEP = 0.62
 _PATIENCE = 3
-_REGRESSION_BREVITY = 0.08
-"""More leaves nearly always fit numbers a little better, so they must also cut the loss by this."""
+_LUCK = 0.7
 
 
 class Search(Protocol):
@@ -24,6 +23,9 @@ class Search(Protocol):
 
     def lower(self, price: float) -> Array:
         """The next draft, at a price below the last."""
+
+    def starts(self, inherited: list[Array], price: float) -> list[Array]:
+        """The drafts from which the final one may start, given any that the folds left."""
 
     def tune(self, draft: Array, price: float) -> Array:
         """The draft, improved for these rows step by step."""
@@ -53,10 +55,7 @@ class Trial(NamedTuple):
 def choose_price(
     table: Binned, searches: Sequence[Search], folds: Sequence[Array], brevity: float, team: Team
 ) -> Trial:
-    """Lower the price until longer models stop earning their length on the held-out folds.
-
-    To be e times as long, a model must lose `brevity` standard errors less.
-    """
+    """Lower the price until longer models stop earning their length on the held-out folds."""
     if table.classes:
         by_class = np.bincount(table.targets.astype(np.intp), table.weights)
         baseline, floor = by_class.sum() - by_class.max(), 0.3 * max(table.weights.min(), 0.05)
@@ -76,14 +75,23 @@ def choose_price(
         losses = np.concatenate(parts)
         error = losses.std() / sqrt(len(losses))
         trials.append(Trial(price, drafts, losses.mean(), error, log(1 + sum(sizes) / len(sizes))))
-        least = min(trials, key=lambda trial: trial.loss)
-        rate = brevity * (
-            least.standard_error + (not table.classes) * _REGRESSION_BREVITY * least.loss
-        )
-        best = min(trials, key=lambda trial: trial.loss + rate * trial.log_size)
+        best = _best(trials, brevity, is_regression=not table.classes)
         is_full = all(search.is_full(draft) for search, draft in zip(searches, drafts, strict=True))
         has_grown = is_full or trials[-1].log_size > best.log_size + log(2)
         has_peaked = has_grown and sum(trial.price < best.price for trial in trials) >= _PATIENCE
-        if has_peaked or price < floor or not least.loss:
+        if has_peaked or price < floor or not best.loss:
             return best
         price = min(price * _STEP, baseline * _FIRST_PRICE)
+
+
+def _best(trials: Sequence[Trial], brevity: float, *, is_regression: bool) -> Trial:
+    """To be e times as long, a model must lose less by `brevity` times a set rate."""
+    constant, least = trials[0], min(trials, key=lambda trial: trial.loss)
+    if is_regression:
+        rate = least.standard_error + 0.12 * least.loss
+    else:  # half a point of accuracy, unless a class is rare or a perfect model is near
+        rate = max(least.standard_error, min(0.005, 0.1 * constant.loss, least.loss))
+    # On noise, the longer a model is, the better it may look by luck.
+    luck = _LUCK * constant.standard_error
+    real = [trial for trial in trials if trial.loss + luck * trial.log_size <= constant.loss]
+    return min(real, key=lambda trial: trial.loss + brevity * rate * trial.log_size)

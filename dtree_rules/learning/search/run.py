@@ -29,7 +29,11 @@ Searcher = Callable[[Array, Sequence[int]], Search]
 
 
 def find(
-    table: SortedTable, recipe: Recipe, prepare: Callable[[Bins], Searcher], team: Team
+    table: SortedTable,
+    recipe: Recipe,
+    prepare: Callable[[Bins], Searcher],
+    brevity: float,
+    team: Team,
 ) -> tuple[Bins, Array]:
     """The best draft that the searches of `prepare` find, at the price that suits this table."""
     examples, grower, seed = table.examples, Grower(table), recipe.seed
@@ -58,17 +62,15 @@ def find(
         return (prepare(binned_for(rest)) if is_wide else start)(rest, [seed, 0, number])
 
     searches = team.map(start_without, range(len(folds)), folds)
-    brevity = _BREVITY_UNDER_A_LIMIT if recipe.max_leaves else 1.0
+    brevity = _BREVITY_UNDER_A_LIMIT if recipe.max_leaves else brevity
     price, drafts, *_ = choose_price(bins.table, searches, folds, brevity, team)
 
     def finish(number: int) -> tuple[float, int, Array]:
         search = start(everyone, [seed, 1, number])
         with quiet():
-            if is_wide:  # the folds' drafts speak of other bins
-                *_, best = [search.lower(price * factor) for factor in (27, 9, 3, 1)]
-            else:
-                own = drafts[number::_FINISHERS] or drafts
-                best = min((search.tune(draft.copy(), price) for draft in own), key=search.cost)
+            inherited = () if is_wide else drafts[number::_FINISHERS]  # else of other bins
+            tuned = [search.tune(draft.copy(), price) for draft in inherited]
+            best = min(search.starts(tuned, price), key=search.cost)
             for _ in range(_SHAKES_WHEN_FULL if search.is_full(best) else _SHAKES):
                 best = min(search.shake(best, price), best, key=search.cost)
         return search.cost(best), number, best

@@ -56,6 +56,9 @@ class TreeSearch:
         draft["column"][prices <= price / _OVERGROWTH] = -1
         return self.tune(draft, price)
 
+    def starts(self, inherited: list[Array], price: float) -> list[Array]:
+        return [self.lower(price), *inherited]
+
     def tune(self, draft: Array, price: float) -> Array:
         draft = self._refit(draft, 0.0, 0.0, retune=False)
         unexplained = max(draft["cost"][0], 0.0) / max(draft["loss"][0], TOLERANCE)
