@@ -60,10 +60,10 @@ def _nested(tree: Tree, covered: Mapping[Name, Feature]) -> Iterator[str]:
 
 
 def remark_on_missing(covered: Mapping[Name, Feature]) -> str:
-    parts = [
-        f"{spell(f.name)} as {spell(f.median)}" for f in covered.values() if f.median is not None
-    ]
-    for kind, stand_in in (("category", "an unseen category"), ("text", "empty")):
-        if names := [spell(f.name) for f in covered.values() if f.kind == kind]:
-            parts.append(f"{listing(names, 'or')} as {stand_in}")
-    return f"If missing, treat {listing(parts)}."
+    names: dict[str, list[str]] = {}
+    for feature in covered.values():
+        other = "empty" if feature.kind == "text" else "an unseen category"
+        stand_in = other if feature.median is None else spell(feature.median)
+        names.setdefault(stand_in, []).append(spell(feature.name))
+    parts = (f"{listing(group, 'or')} as {stand_in}" for stand_in, group in names.items())
+    return f"If missing, treat {'; '.join(parts)}."

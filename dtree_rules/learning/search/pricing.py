@@ -87,8 +87,8 @@ def choose_price(
 def _best(trials: Sequence[Trial], brevity: float, *, is_regression: bool) -> Trial:
     """To be e times as long, a model must lose less by `brevity` times a set rate."""
     constant, least = trials[0], min(trials, key=lambda trial: trial.loss)
-    if is_regression:
-        rate = least.standard_error + 0.12 * least.loss
+    if is_regression:  # a few points of R², unless there are few to win or a perfect model is near
+        rate = min(0.045 * constant.loss, (constant.loss - least.loss) / 4, least.loss)
     else:  # half a point of accuracy, unless a class is rare or a perfect model is near
         rate = max(least.standard_error, min(0.005, 0.1 * constant.loss, least.loss))
     # On noise, the longer a model is, the better it may look by luck.
