@@ -16,6 +16,7 @@ from dtree_rules.learning.scores import deal_folds
 from dtree_rules.learning.search.bins import Bins
 from dtree_rules.learning.search.building import Builder
 from dtree_rules.learning.search.lists import ListSearch, running_sets
+from dtree_rules.learning.search.pricing import Taste
 from dtree_rules.learning.search.run import Searcher, find
 from dtree_rules.learning.search.trees import TreeSearch, bin_grower
 from dtree_rules.learning.settings import Settings, set_up
@@ -26,8 +27,9 @@ from dtree_rules.tables import Data
 
 _FITS = 30
 """The search does about as much work as growing this many trees."""
-_TREE_BREVITY, _LIST_BREVITY = 0.9, 0.45
-"""A list is short to begin with, so it can afford to care more for accuracy."""
+_FOR_TREES = {"classification": Taste(0.55, crowding=16), "regression": Taste(0.9)}
+_FOR_LISTS = Taste(0.45)  # short to begin with, a list can afford to care more for accuracy
+_UNDER_A_LIMIT = Taste(0.3)  # whoever sets a limit has said what is short enough
 _GREEDY_ONLY = ("min_samples_split", "min_samples_leaf", "min_weight_leaf", "min_gain")
 
 
@@ -60,7 +62,8 @@ def learn(
         def prepare(bins: Bins) -> Searcher:
             return partial(TreeSearch, bins, bin_grower(bins), recipe)
 
-        bins, draft = find(table, recipe, prepare, _TREE_BREVITY, team)
+        taste = _UNDER_A_LIMIT if recipe.max_leaves else _FOR_TREES[table.schema.task]
+        bins, draft = find(table, recipe, prepare, taste, team)
     return Builder(table, bins).tree(draft)
 
 
@@ -90,7 +93,9 @@ def learn_rules(
 
     with team_for(examples, settings.get("threads"), _FITS) as team:
         table = sort_table(examples, team)
-        bins, draft = find(table, recipe, prepare, _LIST_BREVITY, team)
+        bins, draft = find(
+            table, recipe, prepare, _UNDER_A_LIMIT if max_rules else _FOR_LISTS, team
+        )
     return Builder(table, bins).decision_list(draft)
 
 

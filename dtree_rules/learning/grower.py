@@ -58,6 +58,9 @@ class Grower(threading.local):
             raise
         if self._callback and plot.settings["cancelled"]:
             raise self._callback.failure()
+        if plot.entries is table.entries:  # make room for the result; no view of these is left
+            for used_up in (plot.entries, plot.renumbered, plot.slot, plot.amount, plot.weight):
+                used_up.resize(0, refcheck=False)
         return Grown(table.schema, table.inputs, self._harvest(recipe))
 
     def _follow(self, recipe: Recipe, weights: Floats | None) -> None:

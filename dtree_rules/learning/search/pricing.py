@@ -44,16 +44,29 @@ class Search(Protocol):
         """Whether the draft has all the leaves or rules that are allowed."""
 
 
+class Taste(NamedTuple):
+    """What length must earn on held-out rows, as multiples of the rate in `_best`."""
+
+    brevity: float
+    """For each time that a model gets e times as long."""
+    crowding: float = 0.0
+    """For each leaf per row: leaves of a few rows each are what luck looks like."""
+
+
 class Trial(NamedTuple):
     price: float
     drafts: Sequence[Array]
     loss: float
     standard_error: float
-    log_size: float
+    size: float
+
+    @property
+    def log_size(self) -> float:
+        return log(1 + self.size)
 
 
 def choose_price(
-    table: Binned, searches: Sequence[Search], folds: Sequence[Array], brevity: float, team: Team
+    table: Binned, searches: Sequence[Search], folds: Sequence[Array], taste: Taste, team: Team
 ) -> Trial:
     """Lower the price until longer models stop earning their length on the held-out folds."""
     if table.classes:
@@ -74,8 +87,8 @@ def choose_price(
         drafts, parts, sizes = zip(*team.map(step, searches, folds), strict=True)
         losses = np.concatenate(parts)
         error = losses.std() / sqrt(len(losses))
-        trials.append(Trial(price, drafts, losses.mean(), error, log(1 + sum(sizes) / len(sizes))))
-        best = _best(trials, brevity, is_regression=not table.classes)
+        trials.append(Trial(price, drafts, losses.mean(), error, sum(sizes) / len(sizes)))
+        best = _best(trials, taste, table)
         is_full = all(search.is_full(draft) for search, draft in zip(searches, drafts, strict=True))
         has_grown = is_full or trials[-1].log_size > best.log_size + log(2)
         has_peaked = has_grown and sum(trial.price < best.price for trial in trials) >= _PATIENCE
@@ -84,14 +97,20 @@ def choose_price(
         price = min(price * _STEP, baseline * _FIRST_PRICE)
 
 
-def _best(trials: Sequence[Trial], brevity: float, *, is_regression: bool) -> Trial:
-    """To be e times as long, a model must lose less by `brevity` times a set rate."""
+def _best(trials: Sequence[Trial], taste: Taste, table: Binned) -> Trial:
     constant, least = trials[0], min(trials, key=lambda trial: trial.loss)
-    if is_regression:  # a few points of R², unless there are few to win or a perfect model is near
+    if (
+        not table.classes
+    ):  # a few points of R², unless there are few to win or a perfect model is near
         rate = min(0.045 * constant.loss, (constant.loss - least.loss) / 4, least.loss)
     else:  # half a point of accuracy, unless a class is rare or a perfect model is near
         rate = max(least.standard_error, min(0.005, 0.1 * constant.loss, least.loss))
     # On noise, the longer a model is, the better it may look by luck.
     luck = _LUCK * constant.standard_error
     real = [trial for trial in trials if trial.loss + luck * trial.log_size <= constant.loss]
-    return min(real, key=lambda trial: trial.loss + brevity * rate * trial.log_size)
+
+    def merit(trial: Trial) -> float:
+        length = taste.brevity * trial.log_size + taste.crowding * trial.size / len(table.codes)
+        return trial.loss + rate * length
+
+    return min(real, key=merit)

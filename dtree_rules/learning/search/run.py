@@ -10,7 +10,7 @@ from dtree_rules.learning.grower import Grower
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.scores import deal_folds
 from dtree_rules.learning.search.bins import MOST_COLUMNS, Bins, cut_into_bins
-from dtree_rules.learning.search.pricing import Search, choose_price
+from dtree_rules.learning.search.pricing import Search, Taste, choose_price
 from dtree_rules.learning.sorted_table import SortedTable
 from dtree_rules.notices import log, progress, quiet
 from dtree_rules.threads import Team
@@ -21,8 +21,6 @@ _ROWS_ENOUGH_TO_JUDGE = 6_000
 _GUIDE_LEAVES = 400
 _FINISHERS = 2
 _SHAKES, _SHAKES_WHEN_FULL = 3, 15
-_BREVITY_UNDER_A_LIMIT = 0.3
-"""Whoever sets a limit has said what is short enough."""
 
 Searcher = Callable[[Array, Sequence[int]], Search]
 """Starts a search on some rows, from a seed."""
@@ -32,7 +30,7 @@ def find(
     table: SortedTable,
     recipe: Recipe,
     prepare: Callable[[Bins], Searcher],
-    brevity: float,
+    taste: Taste,
     team: Team,
 ) -> tuple[Bins, Array]:
     """The best draft that the searches of `prepare` find, at the price that suits this table."""
@@ -62,8 +60,7 @@ def find(
         return (prepare(binned_for(rest)) if is_wide else start)(rest, [seed, 0, number])
 
     searches = team.map(start_without, range(len(folds)), folds)
-    brevity = _BREVITY_UNDER_A_LIMIT if recipe.max_leaves else brevity
-    price, drafts, *_ = choose_price(bins.table, searches, folds, brevity, team)
+    price, drafts, *_ = choose_price(bins.table, searches, folds, taste, team)
 
     def finish(number: int) -> tuple[float, int, Array]:
         search = start(everyone, [seed, 1, number])
