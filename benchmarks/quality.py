@@ -106,7 +106,11 @@ def published(tables):
 
 def draw(ours, theirs, path):
     figure, axes = plt.subplots(figsize=(7.5, 4.6), layout="constrained")
-    for points, colour, label in ((ours, "#0072B2", "dtree_rules"), (theirs, "#777777", "others")):
+    for everything, colour, label in (
+        (ours, "#0072B2", "dtree_rules"),
+        (theirs, "#777777", "others"),
+    ):
+        points = {name: point for name, point in everything.items() if "leaves" not in name}
         scores, _, conditions = np.transpose(list(points.values()))
         axes.scatter(conditions, scores, color=colour, label=label)
         for name, *place in zip(points, conditions, scores, strict=True):
@@ -114,8 +118,9 @@ def draw(ours, theirs, path):
     axes.set(xscale="log", xlim=(12, 700), title="Sixteen classification tables, five folds")
     axes.set(xlabel="conditions to read (geometric mean)", ylabel="held-out accuracy (mean)")
     axes.set_xticks([20, 50, 100, 200, 500], ["20", "50", "100", "200", "500"])
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="lower left", frameon=False)
     figure.savefig(path, dpi=110)
 
 

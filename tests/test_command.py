@@ -62,6 +62,36 @@ def test_options_reach_the_learner(run):
     assert dt.load("m.json") == expected
 
 
+@pytest.mark.parametrize(
+    ("flags", "library"),
+    [
+        ("c45 --prune none", lambda *data: dt.c45(*data, prune=False)),
+        ("cart --prune pessimistic", lambda *data: dt.prune(dt.cart(*data))),
+        ("cart --alpha 0.02", lambda *data: dt.prune(dt.cart(*data), alpha=0.02)),
+        ("cart --prune cross-validation", lambda *data: dt.prune(dt.cart(*data), *data, folds=10)),
+        ("cart --validation v.csv", lambda *data: dt.cart(*data, validation="v.csv")),
+        (
+            "id3 --prune reduced-error --validation v.csv",
+            lambda *data: dt.prune(dt.id3(*data), "v.csv"),
+        ),
+        ("c45 --rewrite list", lambda *data: dt.to_decision_list(dt.c45(*data))),
+        ("id3 --rewrite simplify", lambda *data: dt.simplify(dt.id3(*data))),
+    ],
+)
+def test_pruning_and_rewrites(run, flags, library):
+    table = pd.read_csv(PENGUINS).dropna()
+    table[::2].to_csv("t.csv", index=False)
+    table[1::2].to_csv("v.csv", index=False)
+    run("learn", "t.csv", "-t", "sex", "-o", "m.json", "--method", *flags.split())
+    assert dt.load("m.json") == library("t.csv", "sex")
+
+
+def test_importances(run):
+    printed = run("learn", PENGUINS, "-t", "species", "--method", "forest", "--importances").out
+    share = dt.feature_importances(dt.forest(PENGUINS, "species"))["bill_length_mm"]
+    assert printed.splitlines()[1] == f"{share:6.1%}  bill_length_mm"
+
+
 def test_regression_is_inferred_and_rows_with_no_target_are_counted(run):
     printed = run("learn", PENGUINS, "-t", "body_mass_g")
     assert "Task: regression" in printed.err

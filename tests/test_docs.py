@@ -44,5 +44,5 @@ def test_command_examples(page, capsys):
 
 @pages_with("](")
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    links = re.findall(r"\]\((?!http)([\w./-]+)[)#]", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []

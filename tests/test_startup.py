@@ -22,6 +22,8 @@ for learner in (dt.grow, dt.id3, dt.c45, dt.learn, dt.forest):
     model = learner({TABLE!a}, "y", text=["note"])
     print(ascii([to_json(model), dt.to_python(model), dt.to_text(model)]))
     print(dt.predict(model, {TABLE!a}))
+table = {{f"x{{step}}": [row * row * step % 101 for row in range(3000)] for step in (1, 7, 30)}}
+print(to_json(dt.grow(table, [row % 101 % 3 for row in range(3000)])))
 """
 
 
@@ -61,7 +63,8 @@ def test_only_the_first_run_compiles_even_where_the_package_is_read_only(tmp_pat
     shutil.copytree(Path(dt.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
     (copy / "kernels" / "__pycache__").touch()  # unlike permissions, this stops root too
     home = str(tmp_path / "home")
-    environment = {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
+    # Compiling for any processor also tries the code that stands in for vector instructions.
+    environment = {"NUMBA_CPU_NAME": "generic", "HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
     script = f"""
 from numba.core.event import install_recorder
 with install_recorder("numba:compile") as compiled:
@@ -72,5 +75,6 @@ print(len(compiled.buffer))
     first, second = (run(script, tmp_path, **environment) for _ in range(2))
     assert first.stderr.count("Compiling") == 1
     assert int(first.stdout.split()[-1]) > 0
+    assert first.stdout.startswith(run(LEARN, Path(dt.__file__).parents[1]).stdout)
     assert "Compiling" not in second.stderr
     assert int(second.stdout.split()[-1]) == 0

@@ -2,7 +2,7 @@
 
 from typer import Context
 
-from dtree_rules.cli import options, outputs
+from dtree_rules.cli import methods, options, outputs
 from dtree_rules.cli.console import results
 from dtree_rules.compiler.text import to_text
 from dtree_rules.model.storage import load
@@ -11,6 +11,7 @@ from dtree_rules.model.storage import load
 def run(
     context: Context,
     model: options.ModelFile,
+    rewrite: options.Rewrite = None,
     out: options.Outputs = None,
     style: options.Style = "rules",
     output: options.Returns = "label",
@@ -20,7 +21,8 @@ def run(
 ) -> None:
     """Write a saved model as code or text. Without -o, print its rules."""
     outputs.check(out or [], [model])
+    loaded = methods.rewritten(load(model), rewrite)
     if out:
-        outputs.write(load(model), out, context.params)
+        outputs.write(loaded, out, context.params)
     else:
-        results().write(to_text(load(model), style=style))
+        results().write(to_text(loaded, style=style))

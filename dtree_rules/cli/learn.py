@@ -1,33 +1,20 @@
 """`dtree-rules learn`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Context, Option
 
 import dtree_rules as dt
-from dtree_rules.cli import options, outputs, report
+from dtree_rules.cli import methods, options, outputs, report
 from dtree_rules.cli.console import results
 from dtree_rules.cli.options import grouped
-from dtree_rules.compiler.words import listing, plural
-from dtree_rules.errors import DtreeError
+from dtree_rules.compiler.words import plural
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log, progress
 
-_COLUMNS, _GROWING = "Columns", "Growing"
+_COLUMNS, _GROWING, _PRUNING = "Columns", "Growing", "Pruning, for id3, c45 and cart"
 _MOST_RULES_BESIDE_FILES = 50
-_FOR_ALL = (
-    *("task", "weights", "text", "max_words", "class_weight", "threads"),
-    *("max_depth", "max_leaves", "min_samples_split", "min_samples_leaf", "min_gain"),
-)
-_FOR_SOME = {
-    "criterion": ("cart", "forest"),
-    "keep": ("auto", "rules"),
-    "prune": ("c45",),
-    "n_trees": ("forest",),
-    "max_features": ("forest",),
-    "seed": ("auto", "rules", "forest"),
-    "max_rules": ("rules",),
-}
 Names = list[str] | None
 
 
@@ -60,14 +47,26 @@ def run(
     min_samples_split: Annotated[int | None, grouped(_GROWING, "The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, grouped(_GROWING, "The fewest rows a rule.")] = None,
     min_gain: Annotated[float | None, grouped(_GROWING, "The least gain of a split.")] = None,
-    prune: Annotated[bool, grouped(_GROWING, "For c45: prune by pessimistic estimates.")] = True,
     n_trees: Annotated[
         int | None, grouped(_GROWING, "For forest: how many, 100 if unsaid.")
     ] = None,
     max_features: Annotated[int | None, grouped(_GROWING, "For forest: columns a split.")] = None,
     seed: Annotated[int | None, grouped(_GROWING, "The source of chance, 0 if unsaid.")] = None,
     threads: Annotated[int | None, grouped(_GROWING, "By default, one a core.")] = None,
-    estimate: Annotated[bool, grouped(_GROWING, "Score the method on held-out rows.")] = True,
+    prune: Annotated[
+        Literal["none", "pessimistic", "cross-validation", "reduced-error"] | None,
+        grouped(_PRUNING, "Unless this is given, only c45 prunes, and pessimistically."),
+    ] = None,
+    alpha: Annotated[float | None, grouped(_PRUNING, "Prune at this error rate a leaf.")] = None,
+    validation: Annotated[
+        Path | None,
+        grouped(_PRUNING, "Rows for reduced-error, or else for stopping early.", metavar="FILE"),
+    ] = None,
+    estimate: Annotated[bool, grouped("Output", "Score the method on held-out rows.")] = True,
+    importances: Annotated[
+        bool, grouped("Output", "Print how much each column counts.", "--importances")
+    ] = False,
+    rewrite: options.Rewrite = None,
     out: options.Outputs = None,
     style: options.Style = "rules",
     output: options.Returns = "label",
@@ -84,18 +83,15 @@ def run(
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
     from dtree_rules.learning import held_out
+    from dtree_rules.tables import open_file
 
-    outputs.check(out or [], [file])
+    outputs.check(out or [], [file, validation or file])
     given = context.params | {
         "text": options.names(*text or []) or None,
         "keep": options.names(*keep or []) or None,
-        "prune": None if prune else False,
         "class_weight": "balanced" if balanced else None,
     }
-    settings = {key: given[key] for key in (*_FOR_ALL, *_FOR_SOME) if given[key] is not None}
-    for key, methods in _FOR_SOME.items():
-        if key in settings and method not in methods:
-            raise DtreeError(f"--{key.replace('_', '-')} is for --method {listing(methods, 'or')}.")
+    settings = methods.settings(given)
 
     progress("Reading")
     table = dt.read_table(
@@ -105,13 +101,17 @@ def run(
         **options.reading(context),
     )
     progress("Learning")
-    learner = getattr(dt, {"auto": "learn", "rules": "learn_rules"}.get(method, method))
-    model = learner(table, target, **settings)
+    learner = methods.learner(
+        given, validation and open_file(validation, **options.reading(context))
+    )
+    learned = learner(table, target, **settings)
+    model = methods.rewritten(learned, rewrite)
     rows, size = plural(len(table), "row"), report.size(model)
     log.info("Task: %s. Read %s and learned %s.", model.schema.task, rows, size)
     outputs.write(model, out or [], given)
     score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
-    parts = ["".join(f"{line}\n" for line in report.lines(model, score))]
+    sections = [report.importances(learned) if importances else [], report.lines(model, score)]
+    parts = ["".join(f"{line}\n" for line in section) for section in sections]
     if isinstance(model, dt.Tree) and (not out or dt.leaf_count(model) <= _MOST_RULES_BESIDE_FILES):
         parts.insert(0, dt.to_text(model, style=style))
     elif not out:

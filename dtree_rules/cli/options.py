@@ -43,6 +43,10 @@ Returns = Annotated[Output, grouped(_WRITING, "What the code returns.", "--outpu
 Takes = Annotated[
     Signature, grouped(_WRITING, "The code takes a mapping, or an argument a column.")
 ]
+Rewrite = Annotated[
+    Literal["simplify", "list"] | None,
+    grouped(_WRITING, "Shorten the tree, or turn it into an ordered list. No answer changes."),
+]
 ShowDepth = Annotated[int | None, grouped(_WRITING, "How many levels a picture shows.")]
 FunctionName = Annotated[str, grouped(_WRITING, "The function's name in the code.")]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import dtree_rules as dt
 from dtree_rules.compiler.words import listing, plural, spell
 from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Leaf
@@ -20,6 +21,12 @@ def size(model: Model) -> str:
     if model.ordered:
         return f"a list of {plural(leaves, 'rule')}"
     return f"a tree of {leaves:,} {'leaf' if leaves == 1 else 'leaves'}"
+
+
+def importances(model: Model) -> Iterator[str]:
+    shares = sorted(dt.feature_importances(model).items(), key=lambda pair: -pair[1])
+    yield "Importance, as a share of the impurity removed"
+    yield from (f"{share:6.1%}  {spell(name)}" for name, share in shares if share)
 
 
 def lines(model: Model, estimate: "Estimate | None") -> Iterator[str]:

@@ -6,17 +6,17 @@ keeps it logarithmic in the number of leaves.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import NamedTuple
 
 from attrs import evolve
 
-from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
+from dtree_rules.model.conditions import Condition, Present
 from dtree_rules.model.ensemble import Model, trees_of
-from dtree_rules.model.nodes import Leaf, Node, When
+from dtree_rules.model.nodes import Leaf, Node, When, header
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.model.summaries import Summary
-from dtree_rules.model.tree import Tree, conditions, fold
+from dtree_rules.model.tree import Tree, fold, walk
 
 COMFORTABLE_NESTING = 12
 
@@ -106,14 +106,19 @@ def with_stand_ins(model: Model) -> dict[Name, Feature]:
     That value is a number's median, an unseen category or an empty text, so one remark says it.
     """
     features = {feature.name: feature for feature in model.used_features}
-    for condition in chain.from_iterable(map(conditions, trees_of(model))):
-        feature = features.get(condition.feature)
-        if feature and not _follows_stand_in(condition, feature):
-            del features[feature.name]
+    nodes = (node for tree in trees_of(model) for node in walk(tree))
+    for when in (when for node in nodes for when in header(node)[1]):
+        for name in features.keys() & {condition.feature for condition in when}:
+            if not _follows_stand_in([c for c in when if c.feature == name], features[name]):
+                del features[name]
     return features
 
 
-def _follows_stand_in(condition: Condition, feature: Feature) -> bool:
-    if isinstance(condition.test, AtMost) and feature.median is not None:
-        return condition.if_missing == condition.holds({feature.name: feature.median})
-    return isinstance(condition.test, OneOf | HasWord) and condition.if_missing == condition.negated
+def _follows_stand_in(tests: Sequence[Condition], feature: Feature) -> bool:
+    """Whether a missing value meets all these tests just when the stand-in does."""
+    if any(isinstance(each.test, Present) for each in tests):
+        return False
+    if feature.kind != "number":
+        return all(each.if_missing == each.negated for each in tests)
+    takes_median = all(each.holds({feature.name: feature.median}) for each in tests)
+    return feature.median is not None and takes_median == all(each.if_missing for each in tests)

@@ -15,10 +15,10 @@ ZERO = signed(0)
 """Passing a plain 0 would make numba compile the callee a second time, for that one value."""
 
 _DOUBLE = ir.DoubleType()
-_intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic
+machine_code: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
-@_intrinsic
+@machine_code
 def load(_: Any, address: Any, kind: Any) -> Any:
     """The number of NumPy type `kind` at an address."""
 
@@ -29,7 +29,7 @@ def load(_: Any, address: Any, kind: Any) -> Any:
     return kind.instance_type(types.int64, kind), build
 
 
-@_intrinsic
+@machine_code
 def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
     """Call the C function `double f(double *numbers, int64 count)` at an address."""
 
@@ -41,7 +41,7 @@ def call(_: Any, address: Any, numbers: Any, count: Any) -> Any:
     return types.float64(types.int64, numbers, types.int64), build
 
 
-@_intrinsic
+@machine_code
 def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no`, marked so that LLVM does not turn it into a branch."""
 
@@ -53,7 +53,7 @@ def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return yes(types.boolean, yes, yes), build
 
 
-@_intrinsic
+@machine_code
 def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 
@@ -63,7 +63,7 @@ def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return types.float64(types.float64, types.float64, types.float64), build
 
 
-@_intrinsic
+@machine_code
 def trailing_zeros(_: Any, bits: Any) -> Any:
     """The place of the lowest set bit, or 64 if there is none."""
 

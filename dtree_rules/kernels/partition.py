@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtree_rules.kernels.jit import inlined
+from dtree_rules.kernels.lanes import HAS_LANES, LANES, masks, pack
 from dtree_rules.kernels.layout import MISSING, NEW_VALUE, ROW, Array, Plot, Record, Scratch
 from dtree_rules.kernels.machine import unsigned
 from dtree_rules.kernels.planning import first_child, next_child
@@ -41,12 +42,25 @@ def _renumber(entries: Array, renumbered: Array) -> int:
 @inlined
 def _deal_in_two(entries: Array, middle: np.uint32, has_ties: bool, spare: Array) -> None:
     """Writes every entry to both sides and advances one: a branch would often be mispredicted."""
-    kept = unsigned(0)
-    first = second = np.uint32(0)
-    for place in range(unsigned(len(entries))):
+    start = taken = owed_first = owed_second = 0
+    while HAS_LANES and start + LANES <= len(entries):
+        stay, new = masks(entries, start, middle)
+        leave = stay ^ (1 << LANES) - 1
+        # A change of value is owed to each side until that side takes an entry. As a carry, it
+        # ripples through the other side's lanes to just that place.
+        owed_first, owed_second = (
+            (new & leave) + leave + owed_first,
+            (new & stay) + stay + owed_second,
+        )
+        pack(entries, start, leave, owed_second, spare, start - taken)
+        taken += pack(entries, start, stay, owed_first, entries, taken)
+        start, owed_first, owed_second = start + LANES, owed_first >> LANES, owed_second >> LANES
+    kept = unsigned(taken)
+    first, second = np.uint32(owed_first * NEW_VALUE), np.uint32(owed_second * NEW_VALUE)
+    for place in range(unsigned(start), unsigned(len(entries))):
         entry = entries[place]
         stays = np.uint32(entry & ROW) < middle
-        if has_ties:  # a change of value is owed to each side until that side takes an entry
+        if has_ties:
             first, second = np.uint32(first | entry), np.uint32(second | entry)
             entries[kept], spare[place - kept] = first, second
             owed = np.uint32(stays * NEW_VALUE)

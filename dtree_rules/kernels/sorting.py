@@ -1,5 +1,7 @@
 """Sorting a column into its list of entries."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dtree_rules.kernels.cells import cell
@@ -7,26 +9,28 @@ from dtree_rules.kernels.jit import helper, kernel
 from dtree_rules.kernels.layout import MISSING, NEW_VALUE, ROW, Array
 
 LARGEST = float(np.finfo(np.float64).max)
+_BLOCK = 256
 _MAGNITUDE = np.uint64((1 << 63) - 1)
 
 
-def sort_column(values: Array, columns: Array, column: int, keys: Array, entries: Array) -> int:
-    """Fill `entries`, using `keys` as scratch. Returns how many values are missing.
+def sort_columns(values: Sequence[Array], columns: Array, keys: Array, lists: Array) -> list[int]:
+    """Fill each column's list, using its row of `keys` as scratch. Counts the missing values.
 
     A row number and the top of its value share one integer, which NumPy sorts several times
     faster than it can argsort. Values that differ only further down are then put right.
     """
-    row_bits = len(values).bit_length()
-    gaps, truncated = _pack(columns, column, keys, row_bits)
-    keys.sort()
-    if unsettled := _unpack(columns, column, keys, row_bits, truncated, entries):
-        places = keys[:unsettled].view(np.int64)
-        rows = entries[places] & np.uint32(ROW)
-        exact = values[rows].clip(-LARGEST, LARGEST)
-        order = np.argsort(-exact)
-        differs = np.append(True, exact[order[1:]] != exact[order[:-1]])
-        entries[places] = rows[order] | differs * np.uint32(NEW_VALUE)
-    return gaps
+    row_bits, found = keys.shape[1].bit_length(), np.zeros((2, len(columns)), np.uint64)
+    _pack(columns, keys, row_bits, *found)
+    for column, (own, entries) in enumerate(zip(keys, lists, strict=False)):
+        own.sort()
+        if unsettled := _unpack(columns, column, own, row_bits, bool(found[1, column]), entries):
+            places = own[:unsettled].view(np.int64)
+            rows = entries[places] & np.uint32(ROW)
+            exact = values[column][rows].clip(-LARGEST, LARGEST)
+            order = np.argsort(-exact)
+            differs = np.append(True, exact[order[1:]] != exact[order[:-1]])
+            entries[places] = rows[order] | differs * np.uint32(NEW_VALUE)
+    return list(map(int, found[0]))
 
 
 @helper
@@ -39,16 +43,19 @@ def _key(value: float) -> np.uint64:
 
 
 @kernel
-def _pack(columns: Array, column: int, keys: Array, row_bits: int) -> tuple[int, bool]:
-    low = np.uint64((1 << row_bits) - 1)
-    source = columns[column]
-    dropped, gaps = np.uint64(0), 0
-    for row in range(len(keys)):
-        key = _key(cell(source, row))
-        gaps += key == 0
-        dropped |= key & low
-        keys[row] = key & ~low | np.uint64(row)
-    return gaps, dropped != 0
+def _pack(columns: Array, keys: Array, row_bits: int, gaps: Array, dropped: Array) -> None:
+    """Goes by blocks of rows, since in a row-major table neighbouring columns share cache lines."""
+    low, rows = np.uint64((1 << row_bits) - 1), keys.shape[1]
+    for start in range(0, rows, _BLOCK):
+        for column in range(len(columns)):
+            source, block = columns[column], keys[column, start : start + _BLOCK]
+            missing = lost = np.uint64(0)
+            for place in range(len(block)):
+                key = _key(cell(source, start + place))
+                missing, lost = missing + np.uint64(key == 0), lost | key
+                block[place] = key & ~low | np.uint64(start + place)
+            gaps[column] += missing
+            dropped[column] |= lost & low
 
 
 @kernel

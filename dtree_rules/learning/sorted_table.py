@@ -8,13 +8,14 @@ from attrs import frozen
 from dtree_rules.arrays.inputs import Input, locate
 from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import NEW_VALUE, ROW, SUBSET, THRESHOLD, Array
-from dtree_rules.kernels.sorting import LARGEST, sort_column
+from dtree_rules.kernels.sorting import LARGEST, sort_columns
 from dtree_rules.learning.examples import Examples
 from dtree_rules.model.schema import Feature, Schema
 from dtree_rules.tables import Column, SparseColumn
 from dtree_rules.threads import Team
 
 MOST_ROWS = ROW // 2
+_MOST_TOGETHER = 5
 
 
 @frozen(eq=False)
@@ -42,13 +43,16 @@ def sort_table(examples: Examples, team: Team) -> SortedTable:
     entries = np.empty(columns["length"].sum(), np.uint32)
     dense = np.flatnonzero(columns["nonzero"] == 0).tolist()
     lists = entries[: len(dense) * table.rows].reshape(len(dense), table.rows)
+    together = max(min(_MOST_TOGETHER, len(dense) // (2 * team.size)), 1)
 
     def sort(share: range) -> list[Feature]:
-        keys, features = np.empty(table.rows, np.uint64), []
-        for place in share:
-            column = sources[dense[place]]
-            gaps = sort_column(column.values, columns, dense[place], keys, lists[place])
-            features.append(_feature(column, lists[place], gaps))
+        keys = np.empty((together, table.rows), np.uint64)
+        features: list[Feature] = []
+        for start in share[::together]:
+            group = slice(start, min(start + together, share.stop))
+            own = [sources[index] for index in dense[group]]
+            gaps = sort_columns([c.values for c in own], columns[dense[group]], keys, lists[group])
+            features += map(_feature, own, lists[group], gaps)
         return features
 
     found = [feature for part in team.map(sort, team.shares(len(dense))) for feature in part]
