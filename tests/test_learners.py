@@ -104,6 +104,13 @@ def test_weights_act_as_repeated_rows():
     assert (dt.predict_proba(weighted, X) == dt.predict_proba(repeated, X)).all()
 
 
+def test_rows_of_no_weight_change_nothing():
+    padded = dt.cart(
+        {"x": [1, 2, 3, 4, None] + [0] * 9}, list("a" + "b" * 13), weights=[1] * 4 + [0] * 10
+    )
+    assert padded == dt.cart({"x": [1, 2, 3, 4]}, list("abbb"))
+
+
 @pytest.mark.parametrize("class_weight", ["balanced", {"rare": 10}])
 def test_weighted_classes_still_show_real_rows(class_weight):
     table = {"x": [0] * 6 + [1] * 4, "y": ["common"] * 9 + ["rare"]}

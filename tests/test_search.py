@@ -87,6 +87,29 @@ def test_rare_classes(learner):
     assert (rule.support, rule.confidence) == (is_risky.sum(), labels[is_risky].mean())
 
 
+@both
+@pytest.mark.parametrize("kind", ["category", "number"])
+def test_a_column_that_tells_many_classes_apart(learner, kind):
+    random = np.random.default_rng(0)
+    labels = random.permutation(4000) % (20 if kind == "category" else 80)
+    table = {"x": labels.astype(str) if kind == "category" else labels + random.random(4000) / 2}
+    model = learner(table, labels, task="classification")
+    assert (dt.predict(model, table) == labels).mean() > 0.98
+
+
+def test_no_row_slips_in_where_two_thresholds_move():
+    table = {"a": [1] * 6 + [9] * 6 + [1] * 6 + [3], "b": [1] * 12 + [9] * 6 + [3]}
+    labels = ["p"] * 6 + ["q"] * 13
+    assert dt.predict(dt.learn_rules(table, labels), table).tolist() == labels
+
+
+@both
+@pytest.mark.parametrize("scale", [1e-170, 1e55])
+def test_the_unit_of_the_target_does_not_matter(learner, scale):
+    x = np.random.default_rng(0).random(300)
+    assert dt.leaf_count(learner({"x": x}, (x > 0.5) * scale, task="regression")) == 2
+
+
 def test_a_budget_is_spent_better_than_by_greed():
     # The third column gains most by itself, but the first two together tell all.
     random = np.random.default_rng(0)

@@ -64,7 +64,12 @@ def test_only_the_first_run_compiles_even_where_the_package_is_read_only(tmp_pat
     (copy / "kernels" / "__pycache__").touch()  # unlike permissions, this stops root too
     home = str(tmp_path / "home")
     # Compiling for any processor also tries the code that stands in for vector instructions.
-    environment = {"NUMBA_CPU_NAME": "generic", "HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": ""}
+    environment = {
+        "NUMBA_CPU_NAME": "generic",
+        "HOME": home,
+        "XDG_CACHE_HOME": home,
+        "NUMBA_CACHE_DIR": "",
+    }
     script = f"""
 from numba.core.event import install_recorder
 with install_recorder("numba:compile") as compiled:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _OPTION = re.compile(
     r"\b(columns|encoding|delimiter|quote|skip|decimal|missing|categorical|ignore|text|keep|task)="
     r"(?:\[(.*?)\]|('.*?'|\".*?\"))?"
-    r"|^(?:(?:max|min|n)_\w+|seed|threads)(?= must| is for)"
+    r"|^(?:(?:max|min|n)_\w+|seed|threads|alpha|class_weight)(?= must| is for)"
+    r"|(?<=takes )max_rules|(?<= and )max_depth"
 )
 
 
@@ -23,7 +24,7 @@ def in_command_terms(message: str) -> str:
     """The library names options as Python keywords; here they are flags."""
 
     def as_flag(found: re.Match[str]) -> str:
-        flag = (found[1] or found[0]).replace("_", "-")
+        flag = (found[1] or found[0]).replace("class_weight", "balanced").replace("_", "-")
         return f"--{flag} {found[2] or found[3] or ''}".rstrip()
 
     return _OPTION.sub(as_flag, message)

@@ -10,6 +10,7 @@ from dtree_rules.cli import methods, options, outputs, report
 from dtree_rules.cli.console import results
 from dtree_rules.cli.options import grouped
 from dtree_rules.compiler.words import plural
+from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log, progress
 
@@ -33,6 +34,9 @@ def run(
     ] = None,
     text: Annotated[Names, grouped(_COLUMNS, "Test these for words.", metavar="A,B")] = None,
     max_words: Annotated[int | None, grouped(_COLUMNS, "Words to try in a text: 2000.")] = None,
+    stop_words: Annotated[
+        Names, grouped(_COLUMNS, "Words not to try, in place of the usual ones.", metavar="A,B")
+    ] = None,
     keep: Annotated[
         Names, grouped(_COLUMNS, "Use these though they look like identifiers.", metavar="A,B")
     ] = None,
@@ -85,9 +89,13 @@ def run(
     from dtree_rules.learning import held_out
     from dtree_rules.tables import open_file
 
-    outputs.check(out or [], [file, validation or file])
+    endings = (".json", ".py", ".txt") if method == "forest" else outputs.FORMS
+    outputs.check(out or [], [file, validation or file], endings)
+    if target in options.names(*ignore or []):
+        raise DtreeError(f"{target!r} is the target, so it cannot be ignored.")
     given = context.params | {
         "text": options.names(*text or []) or None,
+        "stop_words": options.names(*stop_words) if stop_words else None,
         "keep": options.names(*keep or []) or None,
         "class_weight": "balanced" if balanced else None,
     }
@@ -110,7 +118,10 @@ def run(
     log.info("Task: %s. Read %s and learned %s.", model.schema.task, rows, size)
     outputs.write(model, out or [], given)
     score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
-    sections = [report.importances(learned) if importances else [], report.lines(model, score)]
+    sections = [
+        report.importances(learned) if importances else [],
+        report.lines(model, score, is_balanced=balanced),
+    ]
     parts = ["".join(f"{line}\n" for line in section) for section in sections]
     if isinstance(model, dt.Tree) and (not out or dt.leaf_count(model) <= _MOST_RULES_BESIDE_FILES):
         parts.insert(0, dt.to_text(model, style=style))

@@ -10,7 +10,7 @@ from dtree_rules.model.ensemble import Model
 
 _TEXTBOOK = ("id3", "c45", "cart")
 _FOR_ALL = (
-    *("task", "weights", "text", "max_words", "class_weight", "threads"),
+    *("task", "weights", "text", "max_words", "stop_words", "class_weight", "threads"),
     *("max_depth", "max_leaves", "min_samples_split", "min_samples_leaf", "min_gain"),
 )
 _FOR_SOME = {

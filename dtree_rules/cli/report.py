@@ -29,7 +29,7 @@ def importances(model: Model) -> Iterator[str]:
     yield from (f"{share:6.1%}  {spell(name)}" for name, share in shares if share)
 
 
-def lines(model: Model, estimate: "Estimate | None") -> Iterator[str]:
+def lines(model: Model, estimate: "Estimate | None", *, is_balanced: bool) -> Iterator[str]:
     schema = model.schema
     if estimate and schema.classes:
         yield (
@@ -44,4 +44,5 @@ def lines(model: Model, estimate: "Estimate | None") -> Iterator[str]:
     if not isinstance(model, Ensemble):
         given = {answer(schema, node.summary) for node in walk(model) if isinstance(node, Leaf)}
         if never := [spell(label) for label in schema.classes if label not in given]:
-            yield f"Never predicted: {listing(never)}. With --balanced, rare classes weigh more."
+            hint = "" if is_balanced else " With --balanced, rare classes weigh more."
+            yield f"Never predicted: {listing(never)}.{hint}"

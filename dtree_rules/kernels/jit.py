@@ -49,7 +49,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         found = super().load_overload(sig, target_context)
         if found is None:
-            _say_once("Compiling for this machine: about 15 seconds, on the first run only.")
+            _say_once("Compiling for this machine: up to about 15 seconds, this once.")
         return found
 
 

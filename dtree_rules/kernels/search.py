@@ -83,8 +83,9 @@ def search_columns(plot: Plot, desk: Desk, scratch: Scratch, first: int, last: i
         else:
             groups = tally_groups(plot, desk, scratch, entries)
             if splits == SUBSET:
-                # On noise, each further category adds about one row's worth of impurity.
-                luck = np.rint(settings.is_wary * PERFECT * (groups - 2) / focus.evidence)
+                # On noise, each further category gains about a row's worth of one class's impurity.
+                share = (groups - 2) / (focus.evidence * (focus.classes - 1))
+                luck = np.rint(settings.is_wary * PERFECT * share)
                 search_subsets(settings, desk, scratch, groups, needed + luck, best)
                 best.score -= luck
             else:

@@ -27,7 +27,7 @@ from dtree_rules.tables import Data
 
 _FITS = 30
 """The search does about as much work as growing this many trees."""
-_FOR_TREES = {"classification": Taste(0.55, crowding=20), "regression": Taste(0.9)}
+_FOR_TREES = {"classification": Taste(0.55, crowding=20), "regression": Taste(0.95)}
 _FOR_LISTS = Taste(0.45)  # short to begin with, a list can afford to care more for accuracy
 _UNDER_A_LIMIT = Taste(0.3)  # whoever sets a limit has said what is short enough
 _GREEDY_ONLY = ("min_samples_split", "min_samples_leaf", "min_weight_leaf", "min_gain")

@@ -1,6 +1,7 @@
 """The one sort that every tree grown on a table starts from."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from attrs import frozen
@@ -43,6 +44,8 @@ def sort_table(examples: Examples, team: Team) -> SortedTable:
     entries = np.empty(columns["length"].sum(), np.uint32)
     dense = np.flatnonzero(columns["nonzero"] == 0).tolist()
     lists = entries[: len(dense) * table.rows].reshape(len(dense), table.rows)
+    weights = examples.weights
+    in_play = None if weights is None or weights.all() else weights > 0
     together = max(min(_MOST_TOGETHER, len(dense) // (2 * team.size)), 1)
 
     def sort(share: range) -> list[Feature]:
@@ -52,7 +55,7 @@ def sort_table(examples: Examples, team: Team) -> SortedTable:
             group = slice(start, min(start + together, share.stop))
             own = [sources[index] for index in dense[group]]
             gaps = sort_columns([c.values for c in own], columns[dense[group]], keys, lists[group])
-            features += map(_feature, own, lists[group], gaps)
+            features += map(_feature, own, lists[group], gaps, repeat(in_play))
         return features
 
     found = [feature for part in team.map(sort, team.shares(len(dense))) for feature in part]
@@ -69,7 +72,10 @@ def sort_table(examples: Examples, team: Team) -> SortedTable:
     return SortedTable(examples, schema, inputs, sources, columns, entries)
 
 
-def _feature(column: Column, entries: Array, gaps: int) -> Feature:
+def _feature(column: Column, entries: Array, gaps: int, in_play: Array | None) -> Feature:
+    if in_play is not None:
+        counts = in_play[entries & np.uint32(ROW)]
+        entries, gaps = entries[counts], int(counts[:gaps].sum())
     if column.categories is not None:
         return Feature(column.name, "category", column.categories, gaps > 0, None, column.optional)
     median = None

@@ -13,7 +13,7 @@ from dtree_rules.tables.table import Indices
 
 MOST_CLASSES = 2_000
 MOST_CODED_CLASSES = 20
-LARGEST_TARGET = 1e100
+LARGEST_TARGET = 1e60
 
 
 def labelled_rows(labels: Column) -> Indices:

@@ -13,19 +13,21 @@ from dtree_rules.tables import (
     as_column,
 )
 
-LARGEST_WEIGHT = 1e100
+LARGEST_WEIGHT = 1e60
 
 
 def checked_weights(column: Column) -> Floats:
     weights = column.values
     if column.categories is not None or not ((weights >= 0) & (weights <= LARGEST_WEIGHT)).all():
-        raise DtreeError(f"{column.name!r} must be finite numbers, none negative or missing.")
+        raise DtreeError(f"{column.name!r} must be numbers up to 1e60, none negative or missing.")
     return weights
 
 
 def require_some(weights: Floats | None) -> None:
     if weights is not None and not weights.any():
         raise DtreeError("All weights are zero, so there is nothing to learn from.")
+    if weights is not None and weights.max() < 1 / LARGEST_WEIGHT:
+        raise DtreeError(f"All weights are below {1 / LARGEST_WEIGHT:g}. Scale them up.")
 
 
 def class_weights(target: Column, weights: Floats | None, given: Any) -> Floats:

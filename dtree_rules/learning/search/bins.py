@@ -17,13 +17,15 @@ from dtree_rules.tables import Column
 MOST_COLUMNS = 150
 """Of a wider table, the search sees the columns that serve a greedy tree best."""
 _MOST_LEARNED_EDGES = 10
-_CATEGORIES_A_GROUP = BINS - 2
+_MARKS = BINS - 2
 _MOST_GROUPS = 16
+_STRONG = 20
+"""A cut that gains as much as this many rows' impurity is no accident, and is kept exactly."""
 
 
 @frozen(eq=False)
 class Binning:
-    """How one column falls into bins. Many categories take several binnings, a group each."""
+    """How one column falls into bins. Many categories or strong cuts take several binnings."""
 
     input: Input
     column: Column
@@ -60,14 +62,17 @@ class Bins:
 def cut_into_bins(table: SortedTable, guide: Grown, rows: Array) -> Bins:
     """Bin these rows. `guide` is a greedy tree, whose best thresholds become edges."""
     skeleton, steps = skeleton_of(guide.tree()), guide.crop.steps
-    gains = skeleton.drops(skeleton.risks("gini"))
-    steps = steps[np.argsort(-gains, kind="stable")]
+    risks = skeleton.risks("gini")
+    gains = skeleton.drops(risks)
+    order = np.argsort(-gains, kind="stable")
+    steps, is_strong = steps[order], gains[order] * len(rows) > _STRONG * risks[0]
     merit = np.bincount(guide.crop.steps["column"] + 1, gains, len(table.inputs) + 1)[1:]
     chosen = np.sort(np.lexsort((-table.columns["length"], -merit))[:MOST_COLUMNS])
     binnings, codes = [], []
     for index in chosen.tolist():
         values = table.sources[index].dense().values[rows]
-        for binning in _binnings(table, index, values, steps["bound"][steps["column"] == index]):
+        own = (steps["column"] == index) & np.isfinite(steps["bound"])
+        for binning in _binnings(table, index, values, steps["bound"][own], is_strong[own].sum()):
             binnings.append(binning)
             codes.append(binning.codes(values).astype(np.uint8))
 
@@ -80,6 +85,7 @@ def cut_into_bins(table: SortedTable, guide: Grown, rows: Array) -> Bins:
     targets = examples.target.values[rows]
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
     if not examples.classes:
+        targets = targets / (np.ptp(targets) or 1)  # or tiny ones would have no variance
         targets = (targets - targets.mean()) / (targets.std() or 1)
     classes = len(examples.classes)
     return Bins(
@@ -87,29 +93,32 @@ def cut_into_bins(table: SortedTable, guide: Grown, rows: Array) -> Bins:
     )
 
 
-def _binnings(table: SortedTable, index: int, values: Array, learned: Array) -> Iterator[Binning]:
+def _binnings(
+    table: SortedTable, index: int, values: Array, learned: Array, strong: int
+) -> Iterator[Binning]:
     source, column = table.inputs[index], table.sources[index]
     present = values[~np.isnan(values)]
     if column.categories is None:
-        yield Binning(source, column, _edges(present, learned[np.isfinite(learned)]))
+        yield from (Binning(source, column, edges) for edges in _edges(present, learned, strong))
         return
     counts = np.bincount(present.astype(np.intp), minlength=len(column.categories))
-    commonest = np.argsort(-counts, kind="stable")[: _CATEGORIES_A_GROUP * _MOST_GROUPS]
-    for start in range(0, max(len(commonest), 1), _CATEGORIES_A_GROUP):
-        yield Binning(source, column, np.sort(commonest[start : start + _CATEGORIES_A_GROUP]))
+    commonest = np.argsort(-counts, kind="stable")[: _MARKS * _MOST_GROUPS]
+    for start in range(0, max(len(commonest), 1), _MARKS):
+        yield Binning(source, column, np.sort(commonest[start : start + _MARKS]))
 
 
-def _edges(values: Array, learned: Array) -> Array:
-    """Each edge is the highest value of its bin."""
+def _edges(values: Array, learned: Array, strong: int) -> list[Array]:
+    """Each edge is the highest value of its bin. The `learned` cuts come best first."""
     values = np.sort(values).clip(-LARGEST, LARGEST)
     distinct: Array = values[:-1][values[1:] != values[:-1]]
-    if len(distinct) <= BINS - 2:
-        return distinct
-    learned = learned[:_MOST_LEARNED_EDGES]
+    if len(distinct) <= _MARKS:
+        return [distinct]
+    best, others = learned[:_MOST_LEARNED_EDGES], learned[_MOST_LEARNED_EDGES:strong]
     rest = values[values > values[0]]  # a heap of zeros should not use up the quantiles
-    places = np.arange(1, BINS - 2 - len(learned)) * len(rest) // (BINS - 2 - len(learned))
-    wanted = np.concatenate([values[:1], learned, rest[places]])
-    return np.unique(distinct[(np.searchsorted(distinct, wanted, "right") - 1).clip(0)])
+    places = np.arange(1, _MARKS - len(best)) * len(rest) // (_MARKS - len(best))
+    wanted = [np.concatenate([values[:1], best, rest[places]])]
+    wanted += [others[start : start + _MARKS] for start in range(0, len(others), _MARKS)]
+    return [np.unique(distinct[(distinct.searchsorted(x, "right") - 1).clip(0)]) for x in wanted]
 
 
 def _usual(table: SortedTable, binning: Binning) -> int:

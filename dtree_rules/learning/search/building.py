@@ -66,12 +66,15 @@ class Builder:
             )
             tests = [self._test(column, mask, rows) for column, mask in sorted(pairs)]
             passes = np.array([test.passes for test in tests])
-            failures = (~passes).sum(axis=0)
-            # A threshold may move freely between the rows that the other conditions let through.
-            when = [
-                self._condition(t, failures == ~own) for t, own in zip(tests, passes, strict=True)
-            ]
-            taken = failures == 0
+            taken, when = passes.all(axis=0), []
+            for place, test in enumerate(tests):
+                # A threshold may move between the rows that the other conditions now let through.
+                others = np.delete(passes, place, axis=0)
+                condition = self._condition(test, np.logical_and.reduce(others))
+                if isinstance(condition.test, AtMost):
+                    passes[place] = (test.values <= condition.test.bound) != condition.negated
+                passes[place, test.codes == 0] = condition.if_missing
+                when.append(condition)
             if taken.all():
                 break
             if taken.any():
