@@ -1,7 +1,7 @@
 """Answers for a whole table at once."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, cycle
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,7 +10,8 @@ from dtree_rules.arrays.grown import Grown
 from dtree_rules.arrays.inputs import locate, read_inputs
 from dtree_rules.arrays.routes import Routes, label_array, pack
 from dtree_rules.kernels.layout import COLUMN, Array
-from dtree_rules.model.ensemble import Ensemble, Model, one_tree, trees_of
+from dtree_rules.model.ensemble import Ensemble, Model, one_tree
+from dtree_rules.model.links import Link
 from dtree_rules.model.tree import Tree
 from dtree_rules.tables import Data
 from dtree_rules.threads import Team
@@ -23,18 +24,22 @@ _packed: WeakKeyDictionary[Tree, Routes] = WeakKeyDictionary()
 def predict(model: Model, data: Data, *, threads: int | None = None) -> Array:
     """The label or number for each row. Columns match by name and categories by label."""
     if isinstance(model, Ensemble):
-        means, classes = _average(model, data, threads), model.schema.classes
-        return label_array(classes)[means.argmax(axis=1)] if classes else means[:, 0]
+        scores, classes = _scores(model, data, threads), model.schema.classes
+        if not classes:
+            return _linked(model.link, scores)[:, 0]
+        winners = (scores[:, 0] > 0) * 1 if model.link == "logistic" else scores.argmax(axis=1)
+        return label_array(classes).take(winners)
     routes = _routes(one_tree(model, "predict"))
     return look_up(routes, routes.answers, data, threads)
 
 
 def predict_proba(model: Model, data: Data, *, threads: int | None = None) -> Array:
     """For each row, the share of each class, in the order of `model.schema.classes`."""
-    trees_of(model)[0].schema.require_classes()
     if isinstance(model, Ensemble):
-        return _average(model, data, threads)
-    routes = _routes(model)
+        model.schema.require_classes()
+        return _linked(model.link, _scores(model, data, threads))
+    routes = _routes(one_tree(model, "predict_proba"))
+    model.schema.require_classes()
     return look_up(routes, routes.shares, data, threads)
 
 
@@ -57,18 +62,31 @@ def look_up(routes: Routes, by_step: Array, data: Data, threads: int | None) -> 
     return results
 
 
-def _average(model: Ensemble, data: Data, threads: int | None) -> Array:
+def _scores(model: Ensemble, data: Data, threads: int | None) -> Array:
     members = [_routes(tree) for tree in model.trees]
     source = _Source(members, data)
-    totals = np.zeros((source.rows, len(model.schema.classes) or 1))
+    # Each of a boosted model's scores has an array of its own, to which its trees add.
+    totals = [np.full((source.rows, 1), start) for start in model.base]
+    totals = totals or [np.zeros((source.rows, len(model.schema.classes) or 1))]
 
     def route(rows: Array) -> None:
-        for routes, columns in zip(members, source.columns, strict=True):
-            routes.add_outputs(routes.leaves(columns, rows), rows, totals)
+        for routes, columns, own in zip(members, source.columns, cycle(totals)):
+            routes.add_outputs(routes.leaves(columns, rows), rows, own)
 
     source.in_parts(route, threads)
-    totals /= len(members)
-    return totals
+    return np.hstack(totals) if model.base else totals[0] / len(members)
+
+
+def _linked(link: Link, scores: Array) -> Array:
+    if link in ("mean", "identity"):
+        return scores
+    if link == "exp":
+        with np.errstate(over="ignore"):
+            return np.exp(scores, out=scores)
+    scores = np.insert(scores, 0, 0.0, axis=1) if link == "logistic" else scores
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares: Array = powers / powers.sum(axis=1, keepdims=True)
+    return shares
 
 
 def _routes(tree: Tree) -> Routes:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import chain, count
 from math import inf, nan, nextafter
 from typing import Any
@@ -12,6 +13,7 @@ from dtree_rules.model.conditions import AtMost, Condition, HasWord
 from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.rules import to_rules
 from dtree_rules.model.schema import Feature, Name
+from dtree_rules.model.times import as_moment, first_after
 from dtree_rules.model.tree import conditions
 
 
@@ -49,6 +51,8 @@ def _values(feature: Feature, tested: list[Condition]) -> st.SearchStrategy[Any]
     edges = st.sampled_from(_edges(feature, tested))
     if feature.kind == "number":
         return edges | st.floats()
+    if feature.clock:
+        return edges | (st.datetimes() if feature.clock == "date" else st.times())
     return edges | (st.text() if feature.takes_text else st.integers())
 
 
@@ -57,7 +61,7 @@ def _edges(feature: Feature, tested: Sequence[Condition]) -> list[Any]:
     if feature.kind == "category":
         candidates = (f"unseen {n}" if feature.takes_text else -n for n in count(1))
         unseen = next(each for each in candidates if each not in feature.codes)
-        return [*feature.categories, unseen, None, nan]
+        return [*feature.spellings(feature.codes), unseen, None, nan]
     own = [condition for condition in tested if condition.feature == feature.name]
     if feature.kind == "text":
         words = [(c.test.word, c.negated) for c in own if isinstance(c.test, HasWord)]
@@ -66,5 +70,10 @@ def _edges(feature: Feature, tested: Sequence[Condition]) -> list[Any]:
         near = [f"{fitting[0]} {word}{end}" for word, _ in words for end in ("", "s", "'s", "é")]
         return [*fitting, *near, "", None, nan]
     bounds = sorted({c.test.bound for c in own if isinstance(c.test, AtMost)})
+    if feature.clock:
+        moments = [as_moment(first_after(bound)).replace(tzinfo=None) for bound in bounds]
+        moments += [moment - timedelta(microseconds=1) for moment in moments]
+        found = moments if feature.clock == "date" else [moment.time() for moment in moments]
+        return [*found, *map(str, found), None, nan]
     beside = [nextafter(bound, towards) for bound in bounds for towards in (inf, -inf)]
     return [*bounds, *beside, 0, None, nan, inf, -inf]

@@ -1,5 +1,6 @@
 """Hypothesis strategies for any valid model, and for small tables."""
 
+from attrs import evolve
 from hypothesis import strategies as st
 
 import dtree_rules as dt
@@ -20,6 +21,13 @@ names = texts | st.integers(0, 2)
 bounds = st.sampled_from([0.0, 0.1, 0.3, 1.0, 2.5]) | st.floats(
     allow_nan=False, allow_infinity=False
 )
+BOUNDS = {
+    "number": bounds,
+    "date": (
+        st.integers(19_000, 19_003).map(lambda day: day * 86_400 - 1) | st.integers(-(4**17), 4**17)
+    ).map(float),
+    "time": st.integers(0, 86_398).map(float),
+}
 label_sets = st.one_of(
     st.sets(kind, min_size=1, max_size=4).map(sorted_labels)
     for kind in (texts, st.booleans(), st.integers(), texts | st.sampled_from([True, 2, 0.5]))
@@ -29,18 +37,28 @@ label_sets = st.one_of(
 @st.composite
 def features(draw, name):
     gaps, optional = draw(st.booleans()), draw(st.booleans())
-    kind = draw(st.sampled_from(["number", "category", "text"]))
-    categories = draw(label_sets) if kind == "category" else ()
-    median = draw(st.none() | bounds) if kind == "number" else None
-    return dt.Feature(name, kind, categories, gaps, median, optional)
+    kind = draw(st.sampled_from(["number", "category", "text"] * 2 + ["date", "time"]))
+    if kind != "category":
+        median = draw(st.none() | BOUNDS[kind]) if kind in BOUNDS else None
+        utc = kind == "date" and draw(st.booleans())
+        return dt.Feature(name, kind, (), gaps, median, optional, utc=utc)
+    categories, ordered = draw(label_sets), draw(st.integers(0, 3)) == 3
+    categories = draw(st.permutations(categories)) if ordered else categories
+    others = [
+        (f"{x}  ", x) for x in categories if isinstance(x, str) and f"{x}  " not in categories
+    ]
+    aliases = others[: draw(st.sampled_from([0, 0, 1]))]
+    return dt.Feature(
+        name, kind, categories, gaps, None, optional, ordered=ordered, aliases=aliases
+    )
 
 
 @st.composite
 def conditions(draw, feature):
     if draw(st.integers(0, 7)) == 7:
         test = dt.Present()
-    elif feature.kind == "number":
-        test = dt.AtMost(draw(bounds))
+    elif feature.is_quantity:
+        test = dt.AtMost(draw(BOUNDS[feature.kind]))
     elif feature.kind == "text":
         test = dt.HasWord(draw(st.sampled_from(WORDS)))
     else:
@@ -129,6 +147,18 @@ def ensembles(draw):
         return dt.forest(**draw(lessons()), n_trees=3)
     members = st.lists(trees(draw(schemas())), min_size=1, max_size=3)
     return dt.Ensemble(draw(members), draw(st.none() | st.floats(-1, 1)))
+
+
+@st.composite
+def boosted(draw):
+    shared = evolve(draw(schemas()), classes=())
+    classes = draw(label_sets.filter(lambda labels: len(labels) > 1) | st.just(()))
+    links = [["identity", "exp"], [], ["logistic", "softmax"], ["softmax"]][min(len(classes), 3)]
+    link = draw(st.sampled_from(links))
+    scores = len(classes) if link == "softmax" else 1
+    base = draw(st.lists(st.sampled_from([0.0, -1.5, 0.1]), min_size=scores, max_size=scores))
+    members = draw(st.lists(trees(shared), min_size=1, max_size=4))
+    return dt.Ensemble(members, base=base, link=link, classes=classes)
 
 
 models = trees() | grown_trees()

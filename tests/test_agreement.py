@@ -5,7 +5,7 @@ import pytest
 from helpers import answer_everywhere, compiled, matching_rules
 from hypothesis import find, given
 from hypothesis import strategies as st
-from strategies import ensembles, grown_trees, models, trees
+from strategies import boosted, ensembles, grown_trees, models, trees
 
 import dtree_rules as dt
 from dtree_rules.compiler import lowering
@@ -40,6 +40,24 @@ def test_an_ensemble_is_the_mean_of_its_trees_everywhere(model, data):
             assert answer == model.schema.classes[shares.argmax()]
         else:
             assert answer == pytest.approx(means[0])
+
+
+@given(boosted(), st.data())
+def test_a_boosted_model_links_the_sum_of_its_trees_everywhere(model, data):
+    for row in some_rows(data, model):
+        numbers, width = [dt.classify(tree, row) for tree in model.trees], len(model.base)
+        scores = [sum(numbers[k::width], start) for k, start in enumerate(model.base)]
+        if model.classes:
+            scores = np.array([0.0, *scores][-len(model.classes) :])
+            assert answer_everywhere(model, row) == model.classes[scores.argmax()]
+            shares = np.exp(scores - np.logaddexp.reduce(scores - scores.max()) - scores.max())
+            assert dt.predict_proba(model, [row])[0] == pytest.approx(shares, abs=1e-6)
+            assert compiled(model, output="proba")(row) == pytest.approx(shares, abs=1e-6)
+        else:
+            with np.errstate(over="ignore"):
+                number = np.exp(scores[0]) if model.link == "exp" else scores[0]
+            answers = dt.classify(model, row), compiled(model)(row), dt.predict(model, [row])[0]
+            assert answers == pytest.approx([number] * 3)
 
 
 def test_shares_are_averaged_rather_than_votes_counted():

@@ -1,26 +1,35 @@
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import ensembles, grown_trees, models, trees
+from strategies import boosted, ensembles, grown_trees, models, trees
 
 import dtree_rules as dt
-from dtree_rules.model.decoding import decode
+from dtree_rules.model.decoding import VERSION, decode
 from dtree_rules.model.storage import to_json
 from dtree_rules.testing import rows
 from dtree_rules.writing import replacing
 
+SAVED = Path(__file__).parent / "saved"
 TREE = dt.c45({"x": [1, 1, 2, 2, 3, 3], "c": list("ppqqpp")}, list("aabbcc"))
 
 
-@given(models | ensembles())
+@given(models | ensembles() | boosted())
 def test_saving_round_trips(tmp_path_factory, model):
     path = tmp_path_factory.getbasetemp() / "model.json"
     dt.save(model, path)
     assert dt.load(path) == model
     assert to_json(dt.load(path)) == path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.name)
+def test_a_file_from_an_earlier_release_opens_whole(path):
+    assert json.loads(to_json(dt.load(path))) == json.loads(path.read_bytes()) | {
+        "version": VERSION
+    }
 
 
 @given(trees(conjunctions=False) | grown_trees(), st.data())
@@ -57,7 +66,7 @@ def test_a_malformed_dict_is_refused(nested):
         (lambda text: text[:-40], "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "{}", "not a dtree-rules model"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "version 99.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99.*Upgrade"),
         (lambda text: text.replace("[2, 2, 2]", "[2, 2]"), "node 1 is damaged"),
         (lambda text: text.replace('    {"counts": [2, 0, 0]},\n', ""), "lacks"),
     ],
@@ -75,7 +84,7 @@ def places(value):
             yield from places(value[key])
 
 
-@given(models | ensembles(), st.data())
+@given(models | ensembles() | boosted(), st.data())
 def test_any_edit_gives_a_usable_model_or_an_error(model, data):
     document = json.loads(to_json(model))
     holder, key = data.draw(st.sampled_from(list(places(document))))

@@ -118,7 +118,7 @@ def _follows_stand_in(tests: Sequence[Condition], feature: Feature) -> bool:
     """Whether a missing value meets all these tests just when the stand-in does."""
     if any(isinstance(each.test, Present) for each in tests):
         return False
-    if feature.kind != "number":
+    if not feature.is_quantity:
         return all(each.if_missing == each.negated for each in tests)
     takes_median = all(each.holds({feature.name: feature.median}) for each in tests)
     return feature.median is not None and takes_median == all(each.if_missing for each in tests)

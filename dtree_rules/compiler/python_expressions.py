@@ -2,9 +2,11 @@
 
 from math import isinf
 
+from dtree_rules.compiler.words import spell
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
-from dtree_rules.model.schema import Feature, Label, sorted_labels
+from dtree_rules.model.schema import Feature, Label
 from dtree_rules.model.texts import needle
+from dtree_rules.model.times import as_moment, first_after
 
 
 def expression(
@@ -20,8 +22,13 @@ def expression(
         "number": (f"isnan({x})", f"not isnan({x})"),
         "category": (f"{x} is None", f"{x} is not None"),
         "text": (f"not {x}", x),
-    }[feature.kind]
+    }["category" if feature.clock else feature.kind]
     match condition.test:
+        case AtMost(bound) if feature.clock:
+            test = f"{x} {'>=' if negated else '<'} {quantity(feature, first_after(bound))}"
+            if is_filled:
+                return test
+            return f"{missing} or {test}" if condition.if_missing else f"{present} and {test}"
         case AtMost(bound):
             if is_unchecked and condition.if_missing:
                 return f"not {x} {'<=' if negated else '>'} {bound!r}"
@@ -41,7 +48,7 @@ def expression(
 
 
 def _membership(x: str, feature: Feature, values: frozenset[Label], negated: bool) -> str:
-    first, *others = labels = sorted_labels(values)
+    first, *others = labels = feature.spellings(values)
     if others:
         return f"{x} {'not in' if negated else 'in'} {{{', '.join(map(literal, labels))}}}"
     if reader(feature) == "_flag":
@@ -53,10 +60,20 @@ def _membership(x: str, feature: Feature, values: frozenset[Label], negated: boo
 def reader(feature: Feature) -> str:
     """The helper that checks the feature's values."""
     if feature.kind != "category":
-        return "_number" if feature.kind == "number" else "_words"
+        return "_words" if feature.kind == "text" else f"_{feature.kind}"
     if feature.takes_text:
         return "_label" if feature.takes_numbers else "_text"
     return "_flag" if all(isinstance(each, bool) for each in feature.categories) else "_code"
+
+
+def quantity(feature: Feature, value: float) -> str:
+    if not feature.clock:
+        return spell(value)
+    fields = list(as_moment(value).timetuple()[:6])
+    fields = fields if feature.clock == "date" else fields[3:]
+    while len(fields) > (3 if feature.clock == "date" else 2) and not fields[-1]:
+        fields.pop()
+    return f"{'datetime' if feature.clock == 'date' else 'time'}({', '.join(map(str, fields))})"
 
 
 def literal(label: Label) -> str:

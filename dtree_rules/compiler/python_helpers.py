@@ -33,6 +33,31 @@ def _number(value, column, missing=nan):
         return float(value)
     raise TypeError(f"{column!r} must be a number, not {value!r}")
 """,
+    "_date": '''
+def _date(value, column, missing=None):
+    """A date, a datetime or ISO 8601 text, as a datetime. One with a zone is moved to UTC."""
+    if type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[s]").item()
+    if _is_missing(value):
+        return missing
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value.replace("Z", "+00:00"))
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None) - (value.utcoffset() or timedelta())
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    raise TypeError(f"{column!r} must be a date, not {value!r}")
+''',
+    "_time": """
+def _time(value, column, missing=None):
+    if _is_missing(value):
+        return missing
+    if isinstance(value, str):
+        value = time.fromisoformat(value)
+    if isinstance(value, time):
+        return value.replace(tzinfo=None)
+    raise TypeError(f"{column!r} must be a time of day, not {value!r}")
+""",
     "_words": f'''
 def _words(value, column):
     """The text's words in lower case, with a space on each side. Empty if it is missing."""
@@ -60,8 +85,9 @@ def _is_missing(value):
 """,
 }
 _IMPORTS = {
+    "datetime": ["date", "datetime", "time", "timedelta"],
     "decimal": ["Decimal"],
-    "math": ["isnan", "nan"],
+    "math": ["exp", "inf", "isnan", "nan"],
     "numbers": ["Integral", "Real"],
     "re": ["findall"],
 }
@@ -78,7 +104,7 @@ def support(called: set[str]) -> tuple[str, list[str]]:
     for name, source in _HELPERS.items():  # each calls only later ones
         if name in needed:
             definitions.append(source.strip())
-            needed.update(re.findall(r"\w+", source))
+            needed.update(re.findall(r"\w+", re.sub(r'".*"', "", source)))
     used = {module: [n for n in names if n in needed] for module, names in _IMPORTS.items()}
     lines = [f"from {module} import {', '.join(names)}" for module, names in used.items() if names]
     return "\n".join(lines), definitions

@@ -6,8 +6,9 @@ from collections.abc import Container, Iterable, Sequence
 from math import sqrt
 
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
-from dtree_rules.model.schema import Label, Name, Schema, sorted_labels
+from dtree_rules.model.schema import Feature, Label, Name, Schema
 from dtree_rules.model.summaries import Mean, Summary, answer
+from dtree_rules.model.times import first_after, iso
 
 # Text is quoted wherever it could be taken for syntax, a number or a boolean.
 _PLAIN = re.compile(r"""[^\s"',{}()\\#]+( [^\s"',{}()\\#]+)*""")
@@ -63,28 +64,45 @@ def evidence(summary: Summary) -> str:
     return f"{plural(summary.rows, 'row')}, {percent(summary.confidence)}"
 
 
-def phrase(conditions: Sequence[Condition], covered: Container[Name] = ()) -> str:
+def quantity(feature: Feature, value: float) -> str:
+    """A number, date or time of this column."""
+    if not feature.clock:
+        return spell(value)
+    return iso(value, feature.clock) + " UTC" * feature.utc
+
+
+def comparison(feature: Feature, bound: float) -> tuple[str, str, str]:
+    """How to write `AtMost(bound)`: the operator, its opposite, and the value."""
+    if feature.clock:  # "before 1 March" stays true whatever the time of day
+        return "<", ">=", quantity(feature, first_after(bound))
+    return "<=", ">", spell(bound)
+
+
+def phrase(schema: Schema, conditions: Sequence[Condition], covered: Container[Name] = ()) -> str:
     """All the conditions, with a range as one clause. Missing goes unsaid in `covered` columns."""
     clauses, rest = [], list(reversed(conditions))
     while rest:
         condition, lower = rest.pop(), ""
+        feature = schema.by_name[condition.feature]
         if rest and _is_range(condition, rest[-1]) and isinstance(condition.test, AtMost):
-            lower, condition = f"{spell(condition.test.bound)} < ", rest.pop()
-        test = predicate(condition, condition.feature in covered)
-        clauses.append(f"{lower}{spell(condition.feature)} {test}")
+            _, above, value = comparison(feature, condition.test.bound)
+            lower, condition = f"{value} {above.replace('>', '<')} ", rest.pop()
+        test = predicate(feature, condition, feature.name in covered)
+        clauses.append(f"{lower}{spell(feature.name)} {test}")
     return " and ".join(clauses)
 
 
-def predicate(condition: Condition, is_covered: bool) -> str:
+def predicate(feature: Feature, condition: Condition, is_covered: bool) -> str:
     """The condition without its column's name."""
     negated = condition.negated
     match condition.test:
         case AtMost(bound):
-            text = f"{'>' if negated else '<='} {spell(bound)}"
+            below, above, value = comparison(feature, bound)
+            text = f"{above if negated else below} {value}"
         case OneOf(values) if len(values) == 1:
             text = f"{'is not' if negated else 'is'} {spell(*values)}"
         case OneOf(values):
-            listed = ", ".join(map(spell, sorted_labels(values)))
+            listed = ", ".join(map(spell, feature.in_order(values)))
             text = f"{'not in' if negated else 'in'} {{{listed}}}"
         case HasWord(word):
             text = f"{'lacks' if negated else 'contains'} {quote(word)}"

@@ -76,13 +76,11 @@ def _feature(column: Column, entries: Array, gaps: int, in_play: Array | None) -
     if in_play is not None:
         counts = in_play[entries & np.uint32(ROW)]
         entries, gaps = entries[counts], int(counts[:gaps].sum())
-    if column.categories is not None:
-        return Feature(column.name, "category", column.categories, gaps > 0, None, column.optional)
     median = None
-    if gaps < len(entries):
+    if column.categories is None and gaps < len(entries):
         middle = column.values[int(entries[(gaps + len(entries)) // 2]) & ROW]
         median = min(max(float(middle), -LARGEST), LARGEST) + 0.0
-    return Feature(column.name, "number", (), gaps > 0, median, column.optional)
+    return column.feature(gaps > 0, median)
 
 
 def _sorted_together(columns: Sequence[SparseColumn]) -> Array:

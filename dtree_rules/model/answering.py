@@ -5,6 +5,7 @@ from typing import Any
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import Ensemble, Model
+from dtree_rules.model.links import linked, winner
 from dtree_rules.model.nodes import Branch, Node
 from dtree_rules.model.schema import Label, Name
 from dtree_rules.model.summaries import Summary, answer
@@ -17,12 +18,18 @@ def classify(model: Model, row: Mapping[Any, Any]) -> Label:
     values, classes = read_row(model, row), model.schema.classes
     if not isinstance(model, Ensemble):
         return answer(model.schema, _reach(model.root, values))
-    totals = [0.0] * (len(classes) or 1)
-    for tree in model.trees:
-        for place, output in enumerate(_reach(tree.root, values).outputs):
+    found = scores(model, values)
+    return classes[winner(model.link, found)] if classes else linked(model.link, found)[0]
+
+
+def scores(model: Ensemble, values: Values) -> list[float]:
+    """What the link is applied to: a forest's means, or a boosted model's sums."""
+    totals = list(model.base) or [0.0] * (len(model.schema.classes) or 1)
+    for number, tree in enumerate(model.trees):
+        first = number % len(totals) if model.base else 0
+        for place, output in enumerate(_reach(tree.root, values).outputs, first):
             totals[place] += output
-    means = [total / len(model.trees) for total in totals]
-    return classes[means.index(max(means))] if classes else means[0]
+    return totals if model.base else [total / len(model.trees) for total in totals]
 
 
 def read_row(model: Model, row: Mapping[Any, Any]) -> Values:

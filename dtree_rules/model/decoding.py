@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from reprlib import repr as brief
 from sys import float_info
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
+
+from attrs import evolve
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present, Test
 from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Header, from_headers
-from dtree_rules.model.schema import Feature, Label, Name, Schema, is_gap
+from dtree_rules.model.notation import Notation
+from dtree_rules.model.schema import Feature, Kind, Label, Name, Schema, is_gap
 from dtree_rules.model.summaries import ClassCounts, Mean, Summary
 from dtree_rules.model.texts import is_word
+from dtree_rules.model.times import RANGES
 from dtree_rules.model.tree import Tree
 
-FORMAT, VERSION = "dtree-rules", 1
+FORMAT, VERSION = "dtree-rules", 2
 T = TypeVar("T")
 
 
@@ -26,7 +30,7 @@ def decode(document: Any) -> Model:
         raise DtreeError(
             f"it has format version {version}, which is newer than {VERSION}. Upgrade dtree-rules."
         )
-    _expect(version == VERSION, "a format version", version)
+    _expect(version in (1, 2), "a format version", version)  # 2 only adds fields
     features = _each("feature", document.get("features"), _feature)
     schema = Schema(features, _name(document.get("target")), _labels(document.get("classes")))
     _expect(len(schema.by_name) == len(features), "features with different names", features)
@@ -34,9 +38,13 @@ def decode(document: Any) -> Model:
         ordered = document.get("ordered", False)
         _expect(isinstance(ordered, bool), "true or false", ordered)
         return Tree(schema, _tree(schema, document.get("nodes")).root, ordered)
-    trees = _each("tree", document["trees"], lambda nodes: _tree(schema, nodes))
-    score = document.get("oob_score")
-    return Ensemble(trees, None if score is None else _number(score))
+    base = _each("score", document.get("base", []), lambda score: _number(score, -1e150, 1e150))
+    shared, classes = (evolve(schema, classes=()), schema.classes) if base else (schema, ())
+    trees = _each("tree", document["trees"], lambda nodes: _tree(shared, nodes))
+    score, link = document.get("oob_score"), document.get("link", "mean")
+    _expect(isinstance(link, str), "a link", link)
+    score = None if score is None else _number(score)
+    return Ensemble(trees, score, base=base, link=link, classes=classes)
 
 
 def _expect(holds: object, what: str, found: Any) -> None:
@@ -92,12 +100,53 @@ def _flags(fields: dict[Any, Any], *names: str) -> list[bool]:
 
 def _feature(fields: Any) -> Feature:
     match fields:
-        case {"name": name, "kind": "number" | "category" | "text" as kind, **rest}:
-            categories = _labels(rest.pop("categories", [])) if kind == "category" else ()
-            median = _number(rest.pop("median")) if kind == "number" and "median" in rest else None
-            gaps, optional = _flags(rest, "gaps", "optional")
-            return Feature(_name(name), kind, categories, gaps, median, optional)
+        case {"name": name, "kind": kind, **rest} if kind in get_args(Kind):
+            notation = _notation(rest.pop("notation")) if "notation" in rest else None
+            feature = Feature(_name(name), kind, notation=notation)
+            if kind == "category":
+                categories = _labels(rest.pop("categories", []))
+                aliases = _aliases(rest.pop("aliases", []), categories)
+                feature = evolve(feature, categories=categories, aliases=aliases)
+            if feature.is_quantity and "median" in rest:
+                median = _number(rest.pop("median"), *RANGES.get(kind, ()))
+                feature = evolve(feature, median=median)
+            gaps, optional, ordered, utc = _flags(rest, "gaps", "optional", "ordered", "utc")
+            _expect(kind == "category" or not ordered, "categories to order", fields)
+            _expect(kind == "date" or not utc, "dates in UTC", fields)
+            return evolve(feature, gaps=gaps, optional=optional, ordered=ordered, utc=utc)
     raise _wrong("a feature with a name and a kind", fields)
+
+
+def _aliases(pairs: Any, categories: tuple[Label, ...]) -> list[tuple[str, Label]]:
+    texts = {category for category in categories if isinstance(category, str)}
+
+    def read(pair: Any) -> tuple[str, Label]:
+        match pair:
+            case [str(alias), str(category)] if category in texts and alias not in texts:
+                return alias, category
+        raise _wrong("a spelling and its category", pair)
+
+    aliases = _each("spelling", pairs, read)
+    _expect(len(dict(aliases)) == len(aliases), "different spellings", pairs)
+    return aliases
+
+
+def _notation(fields: Any) -> Notation:
+    defaults: dict[str, Any] = {"decimal": None, "date_format": None, "missing": []}
+    match defaults | _object(fields):
+        case {
+            "decimal": None | "." | "," as decimal,
+            "date_format": None | str() as date_format,
+            "missing": list(missing),
+            **rest,
+        } if not rest and all(isinstance(cell, str) for cell in missing):
+            return Notation(decimal, date_format, missing)
+    raise _wrong("a notation", fields)
+
+
+def _object(fields: Any) -> dict[str, Any]:
+    _expect(isinstance(fields, dict), "an object", fields)
+    return dict(fields)
 
 
 def _tree(schema: Schema, nodes: Any) -> Tree:
@@ -144,8 +193,11 @@ def _condition(schema: Schema, fields: Any) -> Condition:
     feature = schema.by_name[name]
     test: Test
     match fields:
-        case {"at_most": bound, **rest} if feature.kind == "number":
+        case {"at_most": bound, **rest} if feature.is_quantity:
             test = AtMost(_number(bound))
+            if feature.clock:
+                first, last = RANGES[feature.clock]
+                _expect(first <= bound < last, f"the seconds of a {feature.clock}", bound)
         case {"one_of": values, **rest} if feature.kind == "category":
             test = OneOf(_labels(values))
             _expect(test.values and test.values <= feature.codes.keys(), "its categories", values)

@@ -35,10 +35,12 @@ from dtree_rules.model.schema import (
 from dtree_rules.model.spans import is_switch
 from dtree_rules.model.summaries import ClassCounts, Mean, answer, pooled
 from dtree_rules.model.texts import is_word
+from dtree_rules.model.times import Clock, as_seconds, first_after, iso
 from dtree_rules.model.tree import Tree, fold, is_spare
 
 _KEY = re.compile(
-    r"(<=|>|in|not in|contains|lacks|is missing|is not missing) ?(.*?)( or missing)?", re.DOTALL
+    r"(<=|>=|<|>|in|not in|contains|lacks|is missing|is not missing) ?(.*?)( or missing)?",
+    re.DOTALL,
 )
 
 
@@ -51,28 +53,32 @@ def to_dict(model: Tree) -> Any:
         tests = [case.when[0] for case in node.cases]
         if is_switch(node) and (is_spare(node) or node.otherwise == Leaf(node.summary)):
             pairs = zip(tests, below, strict=False)
-            return {tests[0].feature: {key: then for test, then in pairs for key in _values(test)}}
+            feature = model.schema.by_name[tests[0].feature]
+            return {feature.name: {x: then for test, then in pairs for x in _values(feature, test)}}
         if any(len(case.when) > 1 for case in node.cases):
             raise DtreeError("A nested dict cannot hold a case with several conditions.")
         rest = below[-1]
         for test, then in reversed(list(zip(tests, below, strict=False))):
-            rest = {test.feature: {_key(test): then, _key(~test): rest}}
+            feature = model.schema.by_name[test.feature]
+            rest = {test.feature: {_key(feature, test): then, _key(feature, ~test): rest}}
         return rest
 
     return fold(one_tree(model, "to_dict"), nest)
 
 
-def _values(condition: Condition) -> list[Label | None]:
-    listed = sorted_labels(condition.test.values) if isinstance(condition.test, OneOf) else ()
+def _values(feature: Feature, condition: Condition) -> list[Label | None]:
+    listed = feature.spellings(condition.test.values) if isinstance(condition.test, OneOf) else ()
     return [*listed, *[None] * condition.if_missing]
 
 
-def _key(condition: Condition) -> str:
+def _key(feature: Feature, condition: Condition) -> str:
     match condition.test:
+        case AtMost(bound) if feature.clock:
+            text = f"{'>=' if condition.negated else '<'} {iso(first_after(bound), feature.clock)}"
         case AtMost(bound):
             text = f"{'>' if condition.negated else '<='} {bound!r}"
         case OneOf(values):
-            listed = json.dumps(sorted_labels(values), ensure_ascii=False)
+            listed = json.dumps(feature.spellings(values), ensure_ascii=False)
             text = f"{'not in' if condition.negated else 'in'} {listed}"
         case HasWord(word):
             text = f"{'lacks' if condition.negated else 'contains'} {word}"
@@ -88,13 +94,20 @@ def from_dict(nested: Any, *, target: Name = "target", task: Task | None = None)
     """
     answers: list[Label] = []
     seen: dict[Name, list[Condition]] = {}
+    quantities: dict[Name, Kind] = {}
 
     def survey(part: Any) -> tuple[None, list[Any]]:
         if not isinstance(part, Mapping):
             answers.append(_label(part))
             return None, []
         tests, below = _split(part)
-        seen.setdefault(tests[0].feature, []).extend(tests)
+        name = tests[0].feature
+        seen.setdefault(name, []).extend(tests)
+        if isinstance(tests[0].test, AtMost):
+            key = next(iter(part[name]))
+            kind: Kind = _clock(key) if key.startswith(("< ", ">=")) else "number"
+            if quantities.setdefault(name, kind) != kind:
+                raise DtreeError(f"Column {name!r} is compared with both {kind}s and others.")
         return None, below
 
     refold(nested, survey, lambda *_: None)
@@ -118,7 +131,7 @@ def from_dict(nested: Any, *, target: Name = "target", task: Task | None = None)
         cases = tuple(Case((test,), then) for test, then in zip(head, below, strict=False))
         return Branch(summary, cases, below[-1] if len(below) > len(cases) else Leaf(summary))
 
-    features = [_feature(name, tests) for name, tests in seen.items()]
+    features = [_feature(x, tests, quantities.get(x, "number")) for x, tests in seen.items()]
     return Tree(Schema(features, target, classes), refold(nested, expand, build))
 
 
@@ -148,7 +161,7 @@ def _parse(name: Name, key: Any) -> Condition | None:
     if operator.endswith("missing"):
         return is_missing(name) if operator == "is missing" else ~is_missing(name)
     test = _parse_test(operator, operand)
-    negated = operator in (">", "not in", "lacks")
+    negated = operator in (">", ">=", "not in", "lacks")
     return None if test is None else Condition(name, test, negated, bool(or_missing))
 
 
@@ -156,6 +169,8 @@ def _parse_test(operator: str, operand: str) -> Test | None:
     if operator in ("contains", "lacks"):
         return HasWord(operand) if is_word(operand) else None
     try:
+        if operator in ("<", ">="):
+            return AtMost(as_seconds(operand, _clock(operand)) - 1)
         if operator in ("<=", ">"):
             return AtMost(float(operand)) if isfinite(float(operand)) else None
         values = json.loads(operand)
@@ -164,10 +179,14 @@ def _parse_test(operator: str, operand: str) -> Test | None:
         return None
 
 
-def _feature(name: Name, tests: Sequence[Condition]) -> Feature:
-    kinds: dict[type, Kind] = {AtMost: "number", OneOf: "category", HasWord: "text"}
+def _clock(text: str) -> Clock:
+    return "date" if "-" in text else "time"
+
+
+def _feature(name: Name, tests: Sequence[Condition], quantity: Kind) -> Feature:
+    kinds: dict[type, Kind] = {AtMost: quantity, OneOf: "category", HasWord: "text"}
     kind, *others = {kinds[type(c.test)] for c in tests if c.test != Present()} or {kinds[OneOf]}
     if others:
         raise DtreeError(f"Column {name!r} is split in ways that suit different kinds of column.")
-    categories = {label for test in tests for label in _values(test) if label is not None}
+    categories = {x for each in tests if isinstance(each.test, OneOf) for x in each.test.values}
     return Feature(name, kind, sorted_labels(categories))

@@ -2,29 +2,49 @@
 
 from functools import cached_property
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from dtree_rules.errors import DtreeError
-from dtree_rules.model.schema import Feature, Schema, as_tuple
+from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.links import Link
+from dtree_rules.model.schema import Feature, Label, Schema, as_tuple
 from dtree_rules.model.tree import Tree
 
 
 @frozen(repr=False, slots=False)
 class Ensemble:
-    """The mean of its trees' class shares or numbers, added up in the trees' order."""
+    """Trees whose outputs are added up, in their order.
+
+    A forest takes the mean of its trees' class shares or numbers. A boosted model starts from the
+    scores in `base`, adds the number of tree `i` to score `i % len(base)`, and applies its link.
+    """
 
     trees: tuple[Tree, ...] = field(converter=as_tuple)
     oob_score: float | None = None
     """Accuracy or R² of each training row, as predicted by the trees that did not see it."""
+    base: tuple[float, ...] = field(default=(), converter=as_tuple, kw_only=True)
+    link: Link = field(default="mean", kw_only=True)
+    classes: tuple[Label, ...] = field(default=(), converter=as_tuple, kw_only=True)
+    """The classes of a boosted model. Its trees have none, since they give numbers."""
 
     def __attrs_post_init__(self) -> None:
-        are_alike = (isinstance(tree, Tree) and tree.schema == self.schema for tree in self.trees)
-        if not (self.trees and all(are_alike)):
+        schemas = [tree.schema if isinstance(tree, Tree) else None for tree in self.trees]
+        if not (schemas and schemas[0] and schemas.count(schemas[0]) == len(schemas)):
             raise DtreeError("An ensemble needs at least one tree, and all must share a schema.")
+        many = max(len(self.base), 2)
+        shapes = {"mean": (0, 0), "identity": (1, 0), "exp": (1, 0)}
+        shapes |= {"logistic": (1, 2), "softmax": (many, many)}
+        if self.link not in shapes:
+            raise not_among("link", self.link, shapes)
+        if shapes[self.link] != (len(self.base), len(self.classes)):
+            scores, classes = shapes[self.link]
+            raise DtreeError(f"The link {self.link} takes {scores} scores and {classes} classes.")
+        if self.base and schemas[0].classes:
+            raise DtreeError("The trees of a boosted model must give numbers.")
 
-    @property
+    @cached_property
     def schema(self) -> Schema:
-        return self.trees[0].schema
+        shared = self.trees[0].schema
+        return evolve(shared, classes=self.classes) if self.classes else shared
 
     @cached_property
     def used_features(self) -> tuple[Feature, ...]:

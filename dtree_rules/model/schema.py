@@ -1,6 +1,6 @@
 """The columns that a model reads, the answers it gives, and what counts as a value."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from decimal import Decimal
 from functools import cached_property
 from numbers import Integral, Real
@@ -9,10 +9,12 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.model.notation import Notation
+from dtree_rules.model.times import Clock, as_seconds
 
 Name = str | int
 Label = str | bool | int | float
-Kind = Literal["number", "category", "text"]
+Kind = Literal["number", "category", "text", "date", "time"]
 Task = Literal["classification", "regression"]
 
 
@@ -61,10 +63,40 @@ class Feature:
     """Where a test met no missing values in training, they go the way that this number goes."""
     optional: bool = False
     """Training records left this key out at times, so a row without it has a missing value."""
+    ordered: bool = field(default=False, kw_only=True)
+    """The categories are in an order of their own, which learned splits follow."""
+    aliases: tuple[tuple[str, Label], ...] = field(default=(), converter=as_tuple, kw_only=True)
+    """Other spellings, each with the category that it stands for."""
+    utc: bool = field(default=False, kw_only=True)
+    """The dates came with a time zone."""
+    notation: Notation | None = field(default=None, eq=False, kw_only=True)
+
+    @property
+    def clock(self) -> Clock | None:
+        return self.kind if self.kind in ("date", "time") else None
+
+    @property
+    def is_quantity(self) -> bool:
+        """Whether the values are numbers that `AtMost` can test."""
+        return self.kind not in ("category", "text")
 
     @cached_property
     def codes(self) -> dict[Label, int]:
         return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
+    def canonical(self) -> dict[Label, Label]:
+        return dict(self.aliases)
+
+    def in_order(self, categories: Iterable[Label]) -> tuple[Label, ...]:
+        if self.ordered:
+            return tuple(sorted(categories, key=self.codes.__getitem__))
+        return sorted_labels(categories)
+
+    def spellings(self, categories: Collection[Label]) -> tuple[Label, ...]:
+        """These categories and their aliases, which is what generated code must look for."""
+        others = (alias for alias, category in self.aliases if category in categories)
+        return (*self.in_order(categories), *others)
 
     @cached_property
     def takes_text(self) -> bool:
@@ -83,13 +115,16 @@ class Feature:
         if type(cell) is float and self.kind == "number":
             return None if is_gap(cell) else cell
         try:
+            if self.clock:
+                is_missing = isinstance(cell, Hashable) and is_gap(cell)
+                return None if is_missing else as_seconds(cell, self.clock)
             value = as_label(cell)
             if value is None:
                 return None
             if not (self.takes_text if isinstance(value, str) else self.takes_numbers):
                 expected = "text" if self.takes_text else "numbers"
                 raise DtreeError(f"expected {expected}, but got {cell!r}.")
-            return float(value) if self.kind == "number" else value
+            return float(value) if self.kind == "number" else self.canonical.get(value, value)
         except (DtreeError, OverflowError) as error:
             raise DtreeError(f"Column {self.name!r}: {error}") from None
 

@@ -50,6 +50,7 @@ def to_json(model: Model) -> str:
     }
     if isinstance(model, Ensemble):
         trees = (_lines(list(map(_node, walk(tree)))) for tree in model.trees)
+        fields |= {"link": _line(model.link), "base": _line(model.base)} if model.base else {}
         fields |= {"oob_score": _line(model.oob_score), "trees": f"[{', '.join(trees)}]"}
     else:
         fields |= {"ordered": "true"} if model.ordered else {}

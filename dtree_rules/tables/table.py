@@ -3,11 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from dtree_rules.errors import not_among
-from dtree_rules.model.schema import Label, Name
+from dtree_rules.model.notation import Notation
+from dtree_rules.model.schema import Feature, Kind, Label, Name
+from dtree_rules.model.times import Clock
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.integer[Any]]
@@ -22,15 +24,32 @@ class Column:
     categories: tuple[Label, ...] | None = None
     optional: bool = False
     """Some records had no such key."""
+    clock: Clock | None = field(default=None, kw_only=True)
+    """The values are the whole seconds of dates or times."""
+    utc: bool = field(default=False, kw_only=True)
+    ordered: bool = field(default=False, kw_only=True)
+    """The categories are in an order of their own instead, and need not all occur."""
+    aliases: tuple[tuple[str, Label], ...] = field(default=(), kw_only=True)
+    notation: Notation | None = field(default=None, kw_only=True)
+
+    def feature(self, gaps: bool, median: float | None) -> Feature:
+        """What a model remembers of the column."""
+        kind: Kind = (self.clock or "number") if self.categories is None else "category"
+        plain = Feature(self.name, kind, self.categories or (), gaps, median, self.optional)
+        return evolve(
+            plain, ordered=self.ordered, aliases=self.aliases, utc=self.utc, notation=self.notation
+        )
 
     def take(self, rows: Indices) -> Self:
         """These rows, in this order, without the categories that none of them has."""
         taken = evolve(self, values=self.values[rows])
-        if not self.categories:
+        if self.ordered or not self.categories:
             return taken
         occurs = np.bincount(taken.codes() + 1, minlength=len(self.categories) + 1)[1:] > 0
         kept = tuple(label for label, keep in zip(self.categories, occurs, strict=True) if keep)
-        return evolve(self, values=look_up(occurs.cumsum() - 1, taken.codes()), categories=kept)
+        values, known = look_up(occurs.cumsum() - 1, taken.codes()), set(kept)
+        aliases = tuple(pair for pair in self.aliases if pair[1] in known)
+        return evolve(self, values=values, categories=kept, aliases=aliases)
 
     def dense(self) -> "Column":
         return self

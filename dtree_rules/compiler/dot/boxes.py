@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dtree_rules.compiler.dot.wording import columns_tested, edge_words
 from dtree_rules.model.nodes import Branch, Leaf, Node, children
-from dtree_rules.model.schema import Name
+from dtree_rules.model.schema import Name, Schema
 from dtree_rules.model.spans import Region, child_regions
 from dtree_rules.model.summaries import pooled
 from dtree_rules.model.tree import Tree, fold, is_spare
@@ -34,7 +34,7 @@ def shown_levels(tree: Tree, covered: Container[Name], max_depth: int | None) ->
     rules = fold(root, lambda node, below: sizes.setdefault(id(node), sum(below) or 1))
     levels, tips = [[Box(root, range(1, rules + 1), {})]], 1
     while len(levels) - 1 != max_depth:
-        opened = [list(_below(box, sizes, covered)) for box in levels[-1]]
+        opened = [list(_below(tree.schema, box, sizes, covered)) for box in levels[-1]]
         tips += sum(len(boxes) - 1 for boxes in opened if boxes)
         if not any(opened) or (max_depth is None and tips > READABLE_TIPS):
             break
@@ -52,7 +52,9 @@ def _narrowed(root: Node) -> Node:
     return Branch(root.summary, root.cases[:kept], rest)
 
 
-def _below(box: Box, sizes: Mapping[int, int], covered: Container[Name]) -> Iterator[Box]:
+def _below(
+    schema: Schema, box: Box, sizes: Mapping[int, int], covered: Container[Name]
+) -> Iterator[Box]:
     if isinstance(branch := box.node, Leaf):
         return
     nodes = children(branch)
@@ -64,6 +66,6 @@ def _below(box: Box, sizes: Mapping[int, int], covered: Container[Name]) -> Iter
         for name in columns_tested(branch)
         if name in covered or (name in box.region and not box.region[name].missing)
     }
-    for place, condition in enumerate(edge_words(branch, settled)):
+    for place, condition in enumerate(edge_words(schema, branch, settled)):
         rules = range(starts[place], starts[place + 1])
         yield Box(nodes[place], rules, regions[place], box.level + 1, box.name, condition)

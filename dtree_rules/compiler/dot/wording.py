@@ -7,7 +7,7 @@ from attrs import evolve
 from dtree_rules.compiler.words import predicate, spell
 from dtree_rules.model.conditions import Condition, OneOf
 from dtree_rules.model.nodes import Branch, When
-from dtree_rules.model.schema import Name, sorted_labels
+from dtree_rules.model.schema import Name, Schema
 from dtree_rules.model.spans import is_switch, union
 from dtree_rules.model.tree import is_spare
 
@@ -25,14 +25,14 @@ def question(branch: Branch) -> str:
     return "first that holds" if len(branch.cases) > 1 else "all hold?"
 
 
-def edge_words(branch: Branch, settled: Container[Name]) -> Iterator[str]:
+def edge_words(schema: Schema, branch: Branch, settled: Container[Name]) -> Iterator[str]:
     is_one_column, is_disjoint = len(columns_tested(branch)) == 1, is_switch(branch)
 
     def say(when: When) -> str:
         if is_one_column:
-            return " and ".join(_brief_predicate(each, settled) for each in when)
+            return " and ".join(_brief_predicate(schema, each, settled) for each in when)
         return "\nand ".join(
-            f"{spell(each.feature)} {_brief_predicate(each, settled)}" for each in when
+            f"{spell(each.feature)} {_brief_predicate(schema, each, settled)}" for each in when
         )
 
     for place, case in enumerate(branch.cases):
@@ -48,10 +48,11 @@ def edge_words(branch: Branch, settled: Container[Name]) -> Iterator[str]:
             yield "otherwise"
 
 
-def _brief_predicate(condition: Condition, settled: Container[Name]) -> str:
-    values = sorted_labels(condition.test.values) if isinstance(condition.test, OneOf) else ()
+def _brief_predicate(schema: Schema, condition: Condition, settled: Container[Name]) -> str:
+    feature = schema.by_name[condition.feature]
+    values = feature.in_order(condition.test.values) if isinstance(condition.test, OneOf) else ()
     if len(values) <= LISTED_VALUES:
-        return predicate(condition, condition.feature in settled)
+        return predicate(feature, condition, condition.feature in settled)
     listed = values[: LISTED_VALUES - 1]
-    text = predicate(evolve(condition, test=OneOf(listed)), condition.feature in settled)
+    text = predicate(feature, evolve(condition, test=OneOf(listed)), condition.feature in settled)
     return f", … {len(values) - len(listed):,} more}}".join(text.rsplit("}", 1))
