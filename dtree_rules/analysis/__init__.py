@@ -1,0 +1,1 @@
+"""Questions about finished models: why this answer, how good, and what changed."""
