@@ -1,6 +1,6 @@
 """Every kind of in-memory data gives the same columns, in training and at prediction."""
 
-from datetime import date
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
@@ -82,7 +82,7 @@ def test_every_kind_of_table_gives_the_same_columns(kind, repeats):
         (pd.Categorical([3, 1]), [1, 0], (1, 3)),
         (pd.Series([2, 1], index=[1, 0]), [2, 1], None),
         (pd.DataFrame({"y": ["b", "a"]}), [1, 0], ("a", "b")),
-        (pl.Series(["b", None], dtype=pl.Enum(["z", "b"])), [0, NAN], ("b",)),
+        (pl.Series(["b", None], dtype=pl.Enum(["z", "b"])), [1, NAN], ("z", "b")),
         (pa.array([3, 1]).dictionary_encode(), [1, 0], (1, 3)),
         (pa.array([Decimal("1.5")]), [1.5], None),
         ([], [], None),
@@ -139,7 +139,7 @@ def test_unaligned_floats_are_copied():
 
 
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
-@pytest.mark.parametrize("cell", [date(2026, 1, 1), [1, 2], [1], {"a": 1}, b"x"], ids=str)
+@pytest.mark.parametrize("cell", [timedelta(1), [1, 2], [1], {"a": 1}, b"x"], ids=str)
 def test_other_cells_are_refused_unless_ignored(kind, cell):
     data = kind({"x": [1], "odd": [cell]})
     with pytest.raises(DtreeError, match=r"'odd'.*ignore="):
@@ -147,11 +147,74 @@ def test_other_cells_are_refused_unless_ignored(kind, cell):
     assert as_table(data, ignore=["odd"]).names == ("x",)
 
 
-def test_dates_are_not_taken_for_numbers():
-    dates = np.array(["2026-01-01"], dtype="datetime64[ns]")
-    for data in ({"when": dates}, pd.DataFrame({"when": dates})):
-        with pytest.raises(DtreeError, match="ignore="):
-            as_table(data)
+@every_kind
+@pytest.mark.parametrize(
+    ("cell", "seconds", "clock", "utc"),
+    [
+        (date(1970, 1, 3), 2 * 86_400, "date", False),
+        (datetime(1969, 12, 31, 23, 59, 58, 500_000), -2, "date", False),
+        (datetime(1970, 1, 1, 3, tzinfo=timezone(timedelta(hours=2))), 3600, "date", True),
+        (time(1, 2, 3, 900_000), 3723, "time", False),
+    ],
+    ids=str,
+)
+def test_dates_and_times_are_whole_seconds(kind, cell, seconds, clock, utc):
+    data = kind({"when": [cell, None]})
+    column = as_table(data)["when"].take(np.array([1, 0]))
+    check(column, [NAN, seconds])
+    assert (column.clock, column.utc) == (clock, utc)
+    feature = column.feature(True, None)
+    for later in (data, {"when": [cell.isoformat(), None]}):
+        assert_array_equal(aligned(later, Schema([feature]), [feature])[0], [[seconds, NAN]])
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ns"])
+def test_dates_as_labels_are_iso_text(unit):
+    data = {"when": np.array(["2026-01-02", "NaT", "1970-01-01"], f"datetime64[{unit}]")}
+    check(as_table(data, categorical=["when"])["when"], [1, NAN, 0], ("1970-01-01", "2026-01-02"))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [datetime(2026, 1, 1), datetime(2026, 1, 1, tzinfo=UTC)],
+        [date(2026, 1, 1), time(1)],
+        [date(2026, 1, 1), 5],
+        np.array(["10000-01-01"], "datetime64[D]"),
+    ],
+    ids=str,
+)
+def test_dates_that_cannot_be_compared_are_refused(cells):
+    with pytest.raises(DtreeError, match="'when'"):
+        as_column(cells, "when")
+
+
+@pytest.mark.parametrize(("kind", "cell"), [("date", 5), ("number", date(2026, 1, 1))])
+def test_dates_and_numbers_are_not_taken_for_each_other(kind, cell):
+    feature = Feature("x", kind)
+    with pytest.raises(DtreeError, match="'x': expected"):
+        aligned({"x": [cell]}, Schema([feature]), [feature])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        pd.Categorical(["L", None, "S"], ["S", "M", "L"], ordered=True),
+        pl.Series(["L", None, "S"], dtype=pl.Enum(["S", "M", "L"])),
+        pa.DictionaryArray.from_arrays([2, None, 0], ["S", "M", "L"], ordered=True),
+    ],
+    ids=["pandas", "Polars", "Arrow"],
+)
+def test_ordered_categories_keep_their_order(given):
+    column = as_column(given, "size")
+    check(column, [2, NAN, 0], ("S", "M", "L"))
+    assert column.ordered
+    feature = Feature("size", "category", ["L", "S"])
+    assert_array_equal(aligned({"size": given}, Schema([feature]), [feature])[0], [[0, NAN, 1]])
+
+
+def test_the_bands_of_pandas_cut_are_ordered_text():
+    check(as_column(pd.cut([15, 7], [5, 10, 20]), "x"), [1, 0], ("(5, 10]", "(10, 20]"))
 
 
 @pytest.mark.parametrize(

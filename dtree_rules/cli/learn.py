@@ -19,6 +19,7 @@ _MOST_RULES_BESIDE_FILES = 50
 Names = list[str] | None
 
 
+@options.reads_tables
 def run(
     context: Context,
     file: options.TableFile,
@@ -77,13 +78,6 @@ def run(
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
     show_depth: options.ShowDepth = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    quote: options.Quote = None,
-    skip: options.Skip = None,
-    decimal: options.Decimal = None,
-    missing: options.Missing = None,
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
     from dtree_rules.learning import held_out

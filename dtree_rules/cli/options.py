@@ -1,6 +1,9 @@
 """The options that several commands share."""
 
 import csv
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -56,8 +59,33 @@ def names(*given: str) -> list[str]:
     return [name.strip() for each in given for row in csv.reader([each]) for name in row]
 
 
+def reads_tables(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the reading options, which it gets from `reading(context)`."""
+    added = {
+        "columns": Columns,
+        "encoding": Encoding,
+        "delimiter": Delimiter,
+        "quote": Quote,
+        "skip": Skip,
+        "decimal": Decimal,
+        "missing": Missing,
+    }
+
+    @wraps(command)
+    def run(**given: Any) -> Any:
+        return command(**{name: value for name, value in given.items() if name not in added})
+
+    own = signature(command)
+    extra = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in added.items()
+    ]
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
+    return run
+
+
 def reading(context: Context) -> dict[str, Any]:
-    """The keywords of `read_table`, from a command that has all the reading options."""
+    """The keywords of `read_table`, for a command that `reads_tables`."""
     given = context.params
     return {
         **{option: given[option] for option in ("encoding", "quote", "skip", "decimal")},

@@ -15,6 +15,7 @@ from dtree_rules.notices import log, progress
 from dtree_rules.writing import replacing
 
 
+@options.reads_tables
 def run(
     context: Context,
     model: options.ModelFile,
@@ -22,13 +23,6 @@ def run(
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="OUT", help="A .csv file to write instead.")
     ] = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    quote: options.Quote = None,
-    skip: options.Skip = None,
-    decimal: options.Decimal = None,
-    missing: options.Missing = None,
 ) -> None:
     """Print a table as CSV, with each row's prediction, its probability and the rule's number."""
     from dtree_rules.tables import open_file

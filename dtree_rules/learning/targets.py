@@ -31,6 +31,11 @@ def as_task(target: Column, task: Task | None) -> Column:
     """The target as categories for classification, or as numbers for regression."""
     if task not in (None, "classification", "regression"):
         raise not_among("task", task, ["classification", "regression"])
+    if target.clock:
+        raise DtreeError(
+            f"The target {target.name!r} holds {target.clock}s. To take each as a class, "
+            f"give categorical=[{target.name!r}]."
+        )
     if task == "classification" or (task is None and _looks_like_classes(target)):
         target = as_categories(target)
         if (count := len(target.categories or ())) > MOST_CLASSES:

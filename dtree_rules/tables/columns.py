@@ -1,7 +1,7 @@
 """One list, array or series, encoded as a column."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.schema import Name, as_label, sorted_labels
+from dtree_rules.model.schema import Name, as_label, is_gap, sorted_labels
+from dtree_rules.model.times import iso
+from dtree_rules.tables.clocks import from_datetime64, from_moments
 from dtree_rules.tables.table import Column, Indices, look_up
 
 EXACT_INTEGERS = 2**53
@@ -20,7 +22,7 @@ NUMBER_TYPES = {int, float, np.int64, np.float64, type(None)}
 
 
 class UnsupportedCells(DtreeError):  # noqa: N818
-    """A column holds dates, lists or the like."""
+    """A column holds lists, durations or the like."""
 
 
 def as_column(values: Any, name: Name) -> Column:
@@ -43,19 +45,43 @@ def as_column(values: Any, name: Name) -> Column:
 
 
 def as_categories(column: Column) -> Column:
-    """The column with each distinct number as a label, and whole numbers as ints."""
+    """The column with each distinct number as a label: whole ones as ints, dates as text."""
     if column.categories is not None:
         return column
     values = column.dense().values
     low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
-    if -(2**15) <= low <= high < 2**15 and ((whole := values.astype(np.intp)) == values).all():
+    is_small = not column.clock and -(2**15) <= low <= high < 2**15
+    if is_small and ((whole := values.astype(np.intp)) == values).all():
         whole -= int(low)
         occurs = np.bincount(whole) > 0  # counting is many times quicker than sorting
         labels = np.flatnonzero(occurs) + int(low)
         positions = (occurs.cumsum() - 1.0).take(whole)
-        return Column(column.name, positions, tuple(labels.tolist()), column.optional)
+        return Column(
+            column.name,
+            positions,
+            tuple(labels.tolist()),
+            column.optional,
+            notation=column.notation,
+        )
     distinct, codes = np.unique(values, return_inverse=True)
-    return evolve(from_codes(column.name, distinct.tolist(), codes), optional=column.optional)
+    cells = distinct.tolist()
+    if column.clock:
+        cells = [None if is_gap(cell) else iso(cell, column.clock) for cell in cells]
+    labelled = from_codes(column.name, cells, codes)
+    return evolve(labelled, optional=column.optional, notation=column.notation)
+
+
+def in_order(column: Column, order: Iterable[Any]) -> Column:
+    """The column with exactly these categories, from lowest to highest."""
+    labels = [as_label(label) for label in order]
+    places = {label: place for place, label in enumerate(labels) if label is not None}
+    if len(places) < len(labels):
+        raise DtreeError(f"ordered= must list each category of {column.name!r} once.")
+    column = as_categories(column)
+    if strays := [label for label in column.categories or () if label not in places]:
+        raise DtreeError(f"Column {column.name!r} holds {strays[0]!r}, which ordered= leaves out.")
+    values = look_up(map(places.get, column.categories or ()), column.codes())
+    return evolve(column, values=values, categories=tuple(places), ordered=True)
 
 
 def from_codes(name: Name, distinct: Iterable[Any], codes: Indices) -> Column:
@@ -99,7 +125,12 @@ def _from_cells(name: Name, cells: Sequence[Any]) -> Column:
     except TypeError as error:
         raise _unsupported(name, str(error)) from None
     codes = np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
-    return as_numbers_if_all_are(from_codes(name, positions, codes))
+    return _from_distinct(name, positions, codes)
+
+
+def _from_distinct(name: Name, distinct: Collection[Any], codes: Indices) -> Column:
+    moments = from_moments(name, distinct, codes)
+    return moments or as_numbers_if_all_are(from_codes(name, distinct, codes))
 
 
 def _from_array(name: Name, array: NDArray[Any]) -> Column:
@@ -108,7 +139,7 @@ def _from_array(name: Name, array: NDArray[Any]) -> Column:
             raise DtreeError(f"Column {name!r} must be one column, but has shape {array.shape}.")
         return _from_array(name, np.ma.MaskedArray(array, subok=False)[:, 0])
     kind = array.dtype.kind
-    if kind not in "biufUTO":
+    if kind not in "biufUTOM":
         raise _unsupported(name, f"type {array.dtype}")
     if type(array) is not np.ndarray:
         if kind != "f" and np.ma.is_masked(array):
@@ -116,6 +147,8 @@ def _from_array(name: Name, array: NDArray[Any]) -> Column:
         array = np.asarray(np.ma.filled(array, np.nan) if kind == "f" else array)
     if kind == "f":
         return Column(name, array.astype(np.float64, copy=not array.flags.aligned))
+    if kind == "M":
+        return from_datetime64(name, array)
     if not len(array):
         return Column(name, np.empty(0))
     if kind == "b":
@@ -131,19 +164,24 @@ def _from_array(name: Name, array: NDArray[Any]) -> Column:
 def _from_pandas(name: Name, series: Any) -> Column:
     """Going through narwhals would cost more per column than growing a small tree does."""
     dtype = series.dtype
-    if dtype.kind in "mM":
-        raise _unsupported(name, f"type {dtype}")
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_array(name, series.values)
+    if getattr(dtype, "tz", None):
+        return from_datetime64(name, series.dt.tz_convert(None).to_numpy(), utc=True)
+    if hasattr(dtype, "pyarrow_dtype") and dtype.kind != "U":
+        return _from_series(name, series.array.__arrow_array__())
     if dtype.kind == "f":
         return Column(name, series.to_numpy(np.float64, na_value=np.nan))
     try:
         codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError) as error:
         raise _unsupported(name, str(error)) from None
-    column = from_codes(name, np.asarray(distinct, dtype=object).tolist(), codes)
-    is_declared = dtype.name == "category" and column.categories
-    return column if is_declared else as_numbers_if_all_are(column)
+    if dtype.name != "category":
+        return _from_distinct(name, np.asarray(distinct, dtype=object).tolist(), codes)
+    if dtype.categories.dtype.name == "interval":  # what `pandas.cut` makes
+        return _from_pandas(name, series.cat.rename_categories(str))
+    column = _from_distinct(name, distinct.tolist(), codes)
+    return _declared(column, dtype.categories.tolist() if dtype.ordered else None)
 
 
 def _from_series(name: Name, native: Any) -> Column:
@@ -158,14 +196,31 @@ def _from_series(name: Name, native: Any) -> Column:
     is_whole = dtype.is_integer() or dtype.is_boolean()
     if dtype.is_float() or (is_whole and not series.null_count()):
         return _from_array(name, series.to_numpy())
+    if isinstance(dtype, nw.Date | nw.Datetime):
+        utc = getattr(dtype, "time_zone", None) is not None
+        return from_datetime64(name, series.to_numpy(), utc=utc)
     if len(series) > SHORT_SERIES and isinstance(dtype, nw.String) and series.count():
         distinct = series.drop_nulls().unique().to_list()
         codes = series.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int64)
         return from_codes(name, distinct, codes.fill_null(-1).to_numpy())
     column = _from_cells(name, series.to_list())
-    is_declared = isinstance(dtype, nw.Categorical | nw.Enum) and series.count()
-    return as_categories(column) if is_declared else column
+    if not isinstance(dtype, nw.Categorical | nw.Enum):
+        return column
+    if isinstance(dtype, nw.Enum):
+        return _declared(column, dtype.categories)
+    if nw.is_ordered_categorical(series):  # an Arrow dictionary
+        return _declared(column, series.to_native().combine_chunks().dictionary.to_pylist())
+    return _declared(column, None)
+
+
+def _declared(column: Column, order: Sequence[Any] | None) -> Column:
+    """The column of a categorical type. Dates stay dates."""
+    if column.clock or np.isnan(column.values).all():
+        return column
+    return as_categories(column) if order is None else in_order(column, order)
 
 
 def _unsupported(name: Name, found: str) -> UnsupportedCells:
-    return UnsupportedCells(f"Column {name!r} must hold text, numbers or booleans ({found}).")
+    return UnsupportedCells(
+        f"Column {name!r} must hold text, numbers, booleans or dates ({found})."
+    )

@@ -85,13 +85,11 @@ def _values(frame: Frame, place: Name | None, feature: Feature) -> Column:
         raise not_among("column", feature.name, frame.names)
     if place in frame.incomplete and not feature.optional:
         raise DtreeError(f"A row lacks {feature.name!r}. Give None where a value is missing.")
-    if feature.clock:
-        return Column(feature.name, np.array(list(map(feature.read, frame.cells(place))), float))
     return _in_terms_of(feature, frame.column(place))
 
 
 def _in_terms_of(feature: Feature, column: Column) -> Column:
-    if feature.kind == "number" and column.categories is None:
+    if feature.is_quantity and column.categories is None and column.clock == feature.clock:
         return column
     column = as_categories(column)
     if column.categories == feature.categories:
