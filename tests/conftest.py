@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from servers import local_spark, pg_ctl, private_postgres
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -42,3 +43,17 @@ def tool():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def spark(tool):
+    tool("java", "-version")
+    with local_spark() as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def postgres(tool):
+    """A psycopg connection, in autocommit mode."""
+    with private_postgres(tool(pg_ctl())) as connection:
+        yield connection
