@@ -3,8 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dtree_rules.compiler.c import to_c
 from dtree_rules.compiler.dot import to_dot
+from dtree_rules.compiler.javascript import to_javascript
 from dtree_rules.compiler.python import to_python
+from dtree_rules.compiler.sql import to_sql
 from dtree_rules.compiler.text import to_text
 from dtree_rules.errors import DtreeError
 from dtree_rules.learning.criteria import Criterion
@@ -88,11 +91,14 @@ __all__ = [
     "read_table",
     "save",
     "simplify",
+    "to_c",
     "to_decision_list",
     "to_dict",
     "to_dot",
+    "to_javascript",
     "to_python",
     "to_rules",
+    "to_sql",
     "to_text",
     "variance",
     "walk",

@@ -7,17 +7,23 @@ from collections.abc import Iterable
 from dtree_rules.model.schema import Name
 
 
-def identifiers(names: Iterable[Name], reserved: Iterable[str]) -> dict[Name, str]:
+def identifiers(
+    names: Iterable[Name], reserved: Iterable[str], *, is_ascii: bool = False
+) -> dict[Name, str]:
     """A different snake_case identifier for each name."""
     taken, chosen = set(reserved), {}
     for name in names:
-        stem = candidate = _snake_case(str(name))
+        stem = candidate = _snake_case(_unaccented(str(name)) if is_ascii else str(name))
         suffix = 1
         while candidate in taken:
             candidate, suffix = f"{stem}_{suffix if suffix > 1 else ''}", suffix + 1
         taken.add(candidate)
         chosen[name] = candidate
     return chosen
+
+
+def _unaccented(name: str) -> str:
+    return unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
 
 
 def _snake_case(name: str) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from dtree_rules.compiler.words import evidence
 from dtree_rules.model.conditions import Condition, Present
 from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.nodes import Leaf, Node, When, header
@@ -35,11 +36,16 @@ class Answer(NamedTuple):
     rule: int
     summary: Summary
 
+    @property
+    def remark(self) -> str:
+        return f"rule {self.rule}: {evidence(self.summary)}"
+
 
 class _Sized(NamedTuple):
     node: Node
     leaves: int
     nesting: int
+    depth: int
     below: Sequence["_Sized"]
 
 
@@ -51,7 +57,8 @@ class _Pending(NamedTuple):
     """Columns with gaps whose missing values have all gone another way."""
 
 
-def lower(tree: Tree) -> Iterator[If | Answer]:
+def lower(tree: Tree, *, is_terse: bool = False) -> Iterator[If | Answer]:
+    """A terse tree gives up the order of its rules, so that missing values need no mention."""
     pending: list[If | _Pending] = [_Pending(0, 1, fold(tree, _measure), frozenset())]
     with_gaps = {feature.name for feature in tree.schema.features if feature.gaps}
     while pending:
@@ -62,23 +69,28 @@ def lower(tree: Tree) -> Iterator[If | Answer]:
             yield Answer(item.level, item.first_rule, item.subtree.node.summary)
         else:
             whens = [case.when for case in item.subtree.node.cases]
-            pending += reversed(list(_lay_out(item, whens, with_gaps)))
+            pending += reversed(list(_lay_out(item, whens, with_gaps, is_terse)))
 
 
 def _measure(node: Node, below: Sequence[_Sized]) -> _Sized:
     if not below:
-        return _Sized(node, 1, 0, ())
+        return _Sized(node, 1, 0, 0, ())
     nesting = max(below[-1].nesting, 1 + max(child.nesting for child in below[:-1]))
-    return _Sized(node, sum(child.leaves for child in below), nesting, below)
+    depth = 1 + max([child.depth for child in below])
+    return _Sized(node, sum([child.leaves for child in below]), nesting, depth, below)
 
 
 def _lay_out(
-    branch: _Pending, whens: Sequence[When], with_gaps: set[Name]
+    branch: _Pending, whens: Sequence[When], with_gaps: set[Name], is_terse: bool
 ) -> Iterator[If | _Pending]:
     level, below, present = branch.level, branch.subtree.below, branch.present
     sizes = [child.leaves for child in below]
     rules = list(accumulate(sizes, initial=branch.first_rule))
-    last = len(whens) if branch.subtree.nesting <= COMFORTABLE_NESTING else sizes.index(max(sizes))
+    last, room = len(whens), COMFORTABLE_NESTING - level
+    if branch.subtree.nesting > room:
+        last = sizes.index(max(sizes))
+    elif is_terse and branch.subtree.depth <= room and [*map(len, whens)] == [1]:
+        last -= whens[0][0].if_missing
     postponed = []
     for place, when in enumerate(whens):
         inside = present | {c.feature for c in when if not c.if_missing and c.feature in with_gaps}

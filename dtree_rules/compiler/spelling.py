@@ -1,0 +1,148 @@
+"""Conditions in any language. A target spells the tests, and this settles the missing values."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dtree_rules.compiler.lowering import If
+from dtree_rules.compiler.words import listing, spell
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
+from dtree_rules.model.schema import Feature, Label, Name, Schema
+from dtree_rules.model.times import first_after
+
+
+class Gap(NamedTuple):
+    """One way for a value to be missing. It must fail every test that is not negated."""
+
+    found: str
+    """The test for it, with {} for the value."""
+    absent: str
+    passes_negated: bool = False
+    """Whether it passes a negated test, as a null that "is not red" does."""
+    raises: bool = False
+    """Whether it must be kept from every test."""
+
+
+class _Clause(NamedTuple):
+    text: str
+    operator: str = ""
+
+
+class Speller(ABC):
+    LANGUAGE: str
+    AND, OR, NOT = "&&", "||", "!({})"
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._kinds: dict[Name, type[Label]] = {}
+
+    @abstractmethod
+    def literal(self, label: Label) -> str: ...
+
+    @abstractmethod
+    def value(self, feature: Feature) -> str:
+        """The expression for a column's value, which the tests below get as `x`."""
+
+    @abstractmethod
+    def gaps(self, feature: Feature) -> Sequence[Gap]: ...
+
+    def compare(self, feature: Feature, x: str, operator: str, bound: float) -> str:
+        """The bound of a date or time is in seconds."""
+        return f"{x} {operator} {self.literal(bound)}"
+
+    @abstractmethod
+    def one_of(self, feature: Feature, x: str, labels: Sequence[Label], negated: bool) -> list[str]:
+        """Tests of which any must hold or, if negated, all."""
+
+    @abstractmethod
+    def has_word(self, x: str, word: str, negated: bool) -> str: ...
+
+    def refusal(self, what: str, reason: str) -> DtreeError:
+        return DtreeError(f"{self.LANGUAGE} cannot express {what}: {reason}.")
+
+    def common_type(self, labels: Sequence[Label], what: str) -> type[Label]:
+        """The one type that holds all these labels, for a language that needs one."""
+        kinds = {*map(type, labels)} or {str}
+        if str in kinds and len(kinds) > 1:
+            raise self.refusal(what, "text and numbers are mixed")
+        if float in kinds and any(isinstance(x, int) and abs(x) >= 2**53 for x in labels):
+            raise self.refusal(what, "floats are mixed with integers that a float cannot hold")
+        return next(kind for kind in (str, float, int, bool) if kind in kinds)
+
+    @cached_property
+    def class_type(self) -> type[Label]:
+        return self.common_type(self.schema.classes, f"the classes of {self.schema.target!r}")
+
+    def kind_of(self, feature: Feature) -> type[Label]:
+        if feature.name not in self._kinds:
+            labels, what = feature.spellings(feature.codes), f"the categories of {feature.name!r}"
+            self._kinds[feature.name] = self.common_type(labels, what)
+        return self._kinds[feature.name]
+
+    def require_unicode(self, text: str) -> None:
+        if re.search("[\ud800-\udfff]", text):
+            raise self.refusal(repr(text), "it is not valid Unicode")
+
+    def require_distinct(self, features: Iterable[Feature], key: Callable[[str], object]) -> None:
+        """Refuse if the language would take another column of the table for one of these."""
+        names = defaultdict(list)
+        for name in self.schema.by_name:
+            names[key(str(name))].append(name)
+        for feature in features:
+            if (alike := names[key(str(feature.name))])[1:]:
+                raise self.refusal(f"the columns {listing(map(repr, alike))}", "it sees one name")
+
+    def test(self, statement: If) -> str:
+        text = _joined(self.AND, list(map(self._clause, statement.when))).text
+        return self.NOT.format(text) if statement.unless else text
+
+    def _clause(self, condition: Condition) -> _Clause:
+        feature, negated = self.schema.by_name[condition.feature], condition.negated
+        x, gaps = self.value(feature), self.gaps(feature)
+        match condition.test:
+            case AtMost(bound) if feature.clock:
+                tests = [self.compare(feature, x, ">=" if negated else "<", first_after(bound))]
+            case AtMost(bound):
+                tests = [self.compare(feature, x, ">" if negated else "<=", float(bound))]
+            case OneOf(values) if values:
+                tests = self.one_of(feature, x, feature.spellings(values), negated)
+            case HasWord(word):
+                tests = [self.has_word(x, word, negated)]
+            case test if (isinstance(test, OneOf) == negated) == condition.if_missing:
+                return _Clause(self.literal(condition.if_missing))
+            case _:  # only whether the value is missing matters
+                tests = []
+        clauses = (
+            [_joined(self.AND if negated else self.OR, [*map(_Clause, tests)])] if tests else []
+        )
+        guards = [
+            _Clause((gap.found if condition.if_missing else gap.absent).replace("{}", x))
+            for gap in gaps
+            if not tests or gap.raises or (negated and gap.passes_negated) != condition.if_missing
+        ]
+        return _joined(self.OR if condition.if_missing else self.AND, guards + clauses)
+
+
+def _joined(operator: str, clauses: Sequence[_Clause]) -> _Clause:
+    if len(clauses) == 1:
+        return clauses[0]
+    texts = (text if inner in ("", operator) else f"({text})" for text, inner in clauses)
+    return _Clause(f" {operator} ".join(texts), operator)
+
+
+def is_flag(feature: Feature) -> bool:
+    return {*map(type, feature.categories)} == {bool}
+
+
+def title(schema: Schema) -> str:
+    return f"Predicts {spell(schema.target)}. Generated by dtree-rules."
+
+
+def inert(remark: str) -> str:
+    """Printable text that can neither end a comment nor start a trigraph, a tag or a variable."""
+    risky = r"(?<=\*)/|(?<=/)\*|(?<=\?)\?|<(?=[/!A-Za-z])|\$(?=\{)"
+    return re.sub(risky, lambda found: f"\\u{ord(found[0]):04x}", remark)

@@ -1,0 +1,57 @@
+"""SQLite's SQL."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from math import isinf, ldexp, nextafter
+
+from dtree_rules.compiler.spelling import Gap
+from dtree_rules.compiler.sql.expression import Sql
+from dtree_rules.model.schema import Feature, Label
+
+
+class SQLite(Sql):
+    # In double quotes, the name of a column that is not there would be taken for a string.
+    LANGUAGE, QUOTE, CHARACTER, GREATEST = "SQLite", "`", "char({})", "max"
+    NAN = Gap("{} > CAST(9e999 AS REAL)", "{} <= CAST(9e999 AS REAL)", passes_negated=True)
+    REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
+    # datetime() would round the fraction of a second, so that is cut out first.
+    DATE = (
+        "datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')) {operator} {moment}"
+    )
+    TIME = "{x} {operator} {moment}"
+    # OFFSET keeps the planner from copying a score to each place that names it.
+    WITH_SCORES = "(SELECT {result} FROM (SELECT\n{scores}\nLIMIT 1 OFFSET 0))"
+
+    def double(self, number: float) -> str:
+        """SQLite rounds twice as it reads, so digits that lie near a tie could tip either way."""
+        if isinf(number):
+            return repr(number).replace("inf", "9e999")
+        if 0 < abs(number) < 1e-280:  # below about this, it reads even less well
+            return f"({self.double(ldexp(number, 200))} * {self.double(ldexp(1, -200))})"
+        exact = Decimal(number)
+        step = abs(number - nextafter(number, 0))
+        is_safe = abs(float(Decimal(repr(number)) - exact)) <= 0.45 * step
+        return repr(number) if is_safe else f"{number:#.18g}"
+
+    def literal(self, label: Label) -> str:
+        """TRUE would mean a column of that name, if there were one."""
+        return super().literal(int(label) if isinstance(label, bool) else label)
+
+    def gaps(self, feature: Feature) -> Sequence[Gap]:
+        """SQLite stores NaN as NULL. But a table imported from a CSV file holds '' or 'NA'."""
+        if feature.kind == "date":
+            return [Gap("datetime({}) IS NULL", "datetime({}) IS NOT NULL")]
+        if feature.kind == "time":
+            return [Gap("time({}) IS NULL", "time({}) IS NOT NULL", raises=True)]
+        return super().gaps(feature)
+
+    def compare(self, feature: Feature, x: str, operator: str, bound: float) -> str:
+        """The CAST makes a TEXT column compare as numbers."""
+        if feature.clock:
+            return super().compare(feature, x, operator, bound)
+        if abs(bound) >= 2**53:  # a model rounds an integer to a float first
+            x = f"iif(typeof({x}) = 'integer', {x} + 0.0, {x})"
+        return f"{x} {operator} CAST({self.double(bound)} AS REAL)"
+
+    def search(self, x: str, pattern: str, edge: str) -> str:
+        return f"(' ' || {x} || ' ') GLOB '*{edge}{pattern}{edge}*'"
