@@ -11,7 +11,7 @@ from dtree_rules.compiler.spelling import Speller, is_flag
 from dtree_rules.compiler.words import listing
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.ensemble import trees_of
-from dtree_rules.model.schema import Feature
+from dtree_rules.model.schema import Feature, Label
 from dtree_rules.model.tree import Tree
 
 
