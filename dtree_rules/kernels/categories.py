@@ -1,4 +1,6 @@
-"""The best split of a categorical column: one branch per category, or two subsets."""
+"""The best split of groups of rows: one branch for each, two subsets, or a cut in their order."""
+
+import numpy as np
 
 from dtree_rules.kernels.impurity import (
     clear,
@@ -14,6 +16,8 @@ from dtree_rules.kernels.jit import helper, inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
     NO_SPLIT,
+    PERFECT,
+    SUBSET,
     Array,
     Desk,
     Plot,
@@ -48,8 +52,29 @@ def group_rows(scratch: Scratch, group: int) -> int:
     return int(scratch.edges[group + 1] - scratch.edges[group])
 
 
+@inlined
+def search_groups(
+    settings: Record,
+    desk: Desk,
+    scratch: Scratch,
+    splits: int,
+    groups: int,
+    needed: float,
+    best: Record,
+) -> None:
+    focus = desk.focus[0]
+    if splits == SUBSET:
+        # On noise, each further category gains about a row's worth of one class's impurity.
+        share = (groups - 2) / (focus.evidence * (focus.classes - 1))
+        luck = np.rint(settings.is_wary * PERFECT * share)
+        search_subsets(settings, desk, scratch, groups, needed + luck, best)
+        best.score -= luck
+    else:
+        _search_multiway(settings, focus, scratch, groups, best)
+
+
 @helper
-def search_multiway(
+def _search_multiway(
     settings: Record, focus: Record, scratch: Scratch, groups: int, best: Record
 ) -> None:
     cost_after = best.split_information = 0.0
@@ -82,6 +107,33 @@ def search_subsets(
             ceiling = _try_prefixes(settings, desk, scratch, groups, slot, best)
     if not (ordered and (best.score >= ceiling or ceiling < needed)):
         _try_flips(settings, desk, scratch, groups, best)
+    _note_split_information(settings, focus, scratch, groups, best)
+
+
+@inlined
+def search_in_order(
+    settings: Record, desk: Desk, scratch: Scratch, groups: int, has_gaps: bool, best: Record
+) -> None:
+    """Likewise for cuts between the groups, with any missing values on either side."""
+    focus = desk.focus[0]
+    for skipped in range(2 if has_gaps else 1):
+        _clear(scratch, focus.classes, groups)
+        rows = 0
+        for cut in range(skipped + 1, groups):
+            rows += _flip(scratch, focus.classes, cut - 1)
+            if fits(settings, focus, rows, total(scratch.left, focus.classes)):
+                found = score_sides(settings, focus, desk.totals, scratch.left, scratch.right)
+                if found > best.score or (found == best.score and cut > best.cut):
+                    best.score, best.cut, best.missing_first = found, cut, skipped == 0
+    for group in range(groups):
+        scratch.sides[0, group] = group < best.cut if group else best.missing_first
+    _note_split_information(settings, focus, scratch, groups, best)
+
+
+@inlined
+def _note_split_information(
+    settings: Record, focus: Record, scratch: Scratch, groups: int, best: Record
+) -> None:
     if settings.by_ratio and best.score >= 0:
         weight = 0.0
         for group in range(groups):

@@ -71,11 +71,17 @@ def harvest(plot: Plot, scratch: Scratch, crop: Crop, places: Array) -> tuple[in
     return size, listed
 
 
+@kernel
+def is_first_listed(more_categories: int, more_rows: int) -> bool:
+    """Of two subsets only the shorter is listed, or else the one with fewer rows."""
+    return more_categories < 0 or (more_categories == 0 and more_rows <= 0)
+
+
 @helper
 def _list_categories(
     plot: Plot, scratch: Scratch, crop: Crop, places: Array, step: Record, end: int, listed: int
 ) -> int:
-    """List which child each category went to. Of two subsets only the shorter is listed."""
+    """List which child each category went to."""
     column, first = plot.columns[step.column], step.no
     child_of, codes = scratch.edges, scratch.order
     count = in_first = missing = ZERO
@@ -92,8 +98,8 @@ def _list_categories(
     step.no = end
     if column.splits != MULTIWAY:
         left, right = plot.nodes[places[first]], plot.nodes[places[first + 1]]
-        is_smaller = left.stop - left.start <= right.stop - right.start
-        step.no = first + (2 * in_first < count or (2 * in_first == count and is_smaller))
+        surplus = left.stop - left.start - (right.stop - right.start)
+        step.no = first + is_first_listed(2 * in_first - count, surplus)
     step.bound, step.missing, step.first = np.nan, missing or step.no, listed
     arrange(codes, count, scratch.keys)
     for place in range(count):

@@ -66,6 +66,7 @@ COLUMN = record(
     splits="i8",
     offset="i8",  # where its list begins
     median="f8",
+    is_clock="?",  # the values are the seconds of dates or times
 )
 NODE = record(
     start="i4",

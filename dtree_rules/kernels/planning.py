@@ -91,7 +91,7 @@ def _set_threshold(plot: Plot, node: Record, entries: Array, gaps: int, best: Re
     if best.cut > gaps:
         high = cell(column, plot.origin[entries[best.cut - 1] & ROW])
         low = cell(column, plot.origin[entries[best.cut] & ROW]) if best.cut < len(entries) else 0.0
-        node.bound = threshold_between(low, high)
+        node.bound = threshold_between(low, high, column.is_clock)
     node.missing_first = best.missing_first if gaps else column.median > node.bound
 
 

@@ -1,15 +1,12 @@
 """Searching a node's columns, and choosing among their best splits."""
 
-import numpy as np
-
-from dtree_rules.kernels.categories import search_multiway, search_subsets, tally_groups
+from dtree_rules.kernels.categories import search_groups, tally_groups
 from dtree_rules.kernels.jit import inlined
 from dtree_rules.kernels.layout import (
     CUSTOM,
     NEW_VALUE,
     PERFECT,
     ROW,
-    SUBSET,
     THRESHOLD,
     Array,
     Desk,
@@ -82,14 +79,7 @@ def search_columns(plot: Plot, desk: Desk, scratch: Scratch, first: int, last: i
             search_thresholds(plot, desk, scratch, entries, needed, best)
         else:
             groups = tally_groups(plot, desk, scratch, entries)
-            if splits == SUBSET:
-                # On noise, each further category gains about a row's worth of one class's impurity.
-                share = (groups - 2) / (focus.evidence * (focus.classes - 1))
-                luck = np.rint(settings.is_wary * PERFECT * share)
-                search_subsets(settings, desk, scratch, groups, needed + luck, best)
-                best.score -= luck
-            else:
-                search_multiway(settings, focus, scratch, groups, best)
+            search_groups(settings, desk, scratch, splits, groups, needed, best)
         allowed -= 1
         if not allowed:
             break

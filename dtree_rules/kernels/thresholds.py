@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dtree_rules.kernels.jit import kernel
+from dtree_rules.kernels.jit import helper, kernel
 from dtree_rules.kernels.machine import fused_multiply_add
 from dtree_rules.kernels.sorting import LARGEST
 
@@ -12,11 +12,36 @@ _LOWEST, _HIGHEST = -323, 308
 _EXACT = [Fraction(10) ** exponent for exponent in range(_LOWEST, _HIGHEST + 1)]
 # Each power of ten as a sum of two floats, so that a multiple rounds as its decimal would.
 _POWERS = np.array([(float(power), float(power - Fraction(float(power)))) for power in _EXACT])
+_MONTHS = np.arange("1900", "2200", dtype="datetime64[M]").astype("datetime64[s]").astype(float)
+_MONTH = 365.2425 * 86_400 / 12
 
 
 @kernel
-def threshold_between(low: float, high: float) -> float:
-    """The shortest decimal in the middle half of the gap. Always `low <= it < high`."""
+def threshold_between(low: float, high: float, is_clock: bool) -> float:
+    """Always `low <= it < high`."""
+    return _round_moment(low, high) - 1 if is_clock else _short_decimal(low, high)
+
+
+@helper
+def _round_moment(low: float, high: float) -> float:
+    """The start of a year, month, day, hour, quarter, minute or second, in (low, high]."""
+    middle = (low + high + 1) / 2
+    for months in (12, 1):
+        nearest = np.rint((middle - _MONTHS[0]) / (_MONTH * months))
+        for shift in (0, 1, -1):
+            place = int(nearest + shift) * months
+            if 0 <= place < len(_MONTHS) and low < _MONTHS[place] <= high:
+                return float(_MONTHS[place])
+    for grain in (86_400, 3600, 900, 60):
+        moment: float = np.rint(middle / grain) * grain
+        if low < moment <= high:
+            return moment
+    return float(np.floor(middle))
+
+
+@helper
+def _short_decimal(low: float, high: float) -> float:
+    """The shortest decimal in the middle half of the gap."""
     if low == -np.inf:
         low = max(-1.0 if high == np.inf else high - max(abs(high), 1.0) * 2, -LARGEST)
     if high == np.inf:

@@ -12,15 +12,15 @@ from dtree_rules.kernels.harvest import Crop, harvest
 from dtree_rules.kernels.layout import Desk, Scratch
 from dtree_rules.learning.callback import Callback
 from dtree_rules.learning.examples import Examples
+from dtree_rules.learning.ordinals import with_sets
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.sorted_table import SortedTable
 from dtree_rules.learning.weights import summable
-from dtree_rules.learning.workspace import new_crop, new_desk, new_plot, new_scratch
+from dtree_rules.learning.workspace import fill_settings, new_crop, new_desk, new_plot, new_scratch
 from dtree_rules.notices import progress
 from dtree_rules.tables import Floats
 from dtree_rules.threads import Team
 
-_IMPURITIES = {"gini": layout.GINI, "variance": layout.GINI, "entropy": layout.ENTROPY}
 _CELLS_WORTH_SHARING = 100_000
 _CELLS_WORTH_COMPILING = 5_000
 _MOST_CELLS_UNWATCHED = 5_000_000
@@ -42,9 +42,12 @@ class Grower(threading.local):
     def __init__(self, table: SortedTable, team: Team | None = None) -> None:
         self._table, self._team = table, team or Team(1)
         self._plot = new_plot(table, table.entries if team else np.empty_like(table.entries))
-        self._desks = [new_desk(table) for _ in range(self._team.size)]
-        self._scratches = [new_scratch(table) for _ in range(self._team.size)]
+        rows, classes = table.examples.table.rows, len(table.schema.classes)
+        groups = 1 + max(len(feature.categories) for feature in table.schema.features)
+        self._desks = [new_desk(rows, classes, len(table.columns)) for _ in range(self._team.size)]
+        self._scratches = [new_scratch(rows, classes, groups) for _ in range(self._team.size)]
         self._callback: Callback | None = None
+        self._has_order = any(column.ordered for column in table.sources)
 
     def grow(self, recipe: Recipe, weights: Floats | None) -> Grown:
         """A tree of the rows whose weight is not 0."""
@@ -61,30 +64,17 @@ class Grower(threading.local):
         if plot.entries is table.entries:  # make room for the result; no view of these is left
             for used_up in (plot.entries, plot.renumbered, plot.slot, plot.amount, plot.weight):
                 used_up.resize(0, refcheck=False)
-        return Grown(table.schema, table.inputs, self._harvest(recipe))
+        grown = Grown(table.schema, table.inputs, self._harvest(recipe))
+        return with_sets(grown) if self._has_order else grown
 
     def _follow(self, recipe: Recipe, weights: Floats | None) -> None:
-        plot, rows, impurity = self._plot, len(self._plot.origin), recipe.criterion.impurity
-        settings = plot.settings[0]
+        plot, impurity = self._plot, recipe.criterion.impurity
+        fill_settings(plot.settings[0], recipe, len(self._table.schema.classes), len(plot.origin))
+        plot.settings["weighted"] = weights is not None
         if callable(impurity):
             is_large = len(plot.entries) > _CELLS_WORTH_COMPILING
             self._callback = self._callback or Callback(impurity, compile_it=is_large)
-            settings["impurity"], settings["custom_impurity"] = (
-                layout.CUSTOM,
-                self._callback.address,
-            )
-        else:
-            settings["impurity"] = _IMPURITIES[impurity]
-        least = min(recipe.min_samples_leaf, rows)
-        settings["classes"] = len(self._table.schema.classes)
-        settings["by_ratio"] = recipe.criterion.ratio
-        settings["weighted"] = weights is not None
-        settings["max_depth"] = rows if recipe.max_depth is None else min(recipe.max_depth, rows)
-        settings["min_samples_split"] = min(max(recipe.min_samples_split, 2 * least), rows + 1)
-        settings["min_samples_leaf"] = least
-        settings["max_leaves"] = min(recipe.max_leaves or 0, rows)
-        for name in ("min_weight_leaf", "min_gain", "is_wary", "columns_per_split", "seed"):
-            settings[name] = getattr(recipe, name)
+            plot.settings["custom_impurity"] = self._callback.address
         if weights is not None:
             plot.weights[:] = summable(weights)
         if recipe.multiway:

@@ -42,6 +42,8 @@ def without_identifiers(examples: Examples, keep: list[Name]) -> Examples:
 
 def _is_identifier(column: Column) -> bool:
     """Labels that hardly repeat, or whole numbers that never do and are named or run like keys."""
+    if column.clock or column.ordered:
+        return False
     present = column.values[~np.isnan(column.values)]
     if column.categories is not None:
         distinct = len(column.categories)

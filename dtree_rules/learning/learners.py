@@ -7,6 +7,7 @@ from attrs import evolve
 from dtree_rules.learning.criteria import Criterion
 from dtree_rules.learning.examples import Examples, Options, Target
 from dtree_rules.learning.grower import Grower, team_for
+from dtree_rules.learning.ordinals import without_order
 from dtree_rules.learning.pruning import pessimistic, pre_pruned
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.settings import Settings, set_up
@@ -61,7 +62,8 @@ def id3(
     """Quinlan's ID3: every column is a category, and the highest information gain wins."""
     criterion = "variance" if settings.get("task") == "regression" else "entropy"
     examples, recipe = set_up(data, target, criterion, settings)
-    table = evolve(examples.table, columns=tuple(map(as_categories, examples.table.columns)))
+    columns = [without_order(as_categories(column)) for column in examples.table.columns]
+    table = evolve(examples.table, columns=tuple(columns))
     return _grow(evolve(examples, table=table), evolve(recipe, multiway=True), settings, validation)
 
 

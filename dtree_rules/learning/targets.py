@@ -3,17 +3,16 @@
 import numpy as np
 
 from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.learning.ordinals import without_order
+from dtree_rules.limits import MOST_CLASSES, require_at_most
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log
-from dtree_rules.tables import (
-    Column,
-    as_categories,
-)
+from dtree_rules.tables import Column, as_categories
 from dtree_rules.tables.table import Indices
 
-MOST_CLASSES = 2_000
 MOST_CODED_CLASSES = 20
 LARGEST_TARGET = 1e60
+_FEW_CLASSES = 30
 
 
 def labelled_rows(labels: Column) -> Indices:
@@ -37,13 +36,7 @@ def as_task(target: Column, task: Task | None) -> Column:
             f"give categorical=[{target.name!r}]."
         )
     if task == "classification" or (task is None and _looks_like_classes(target)):
-        target = as_categories(target)
-        if (count := len(target.categories or ())) > MOST_CLASSES:
-            raise DtreeError(
-                f"The target {target.name!r} has {count:,} classes, and the limit is "
-                f"{MOST_CLASSES:,}. If it is a quantity, give task='regression'."
-            )
-        return target
+        return _as_classes(target, is_asked_for=task is not None)
     if target.categories is not None:
         if text := [label for label in target.categories if isinstance(label, str)]:
             raise DtreeError(f"Regression needs numbers, but {target.name!r} holds {text[0]!r}.")
@@ -51,6 +44,20 @@ def as_task(target: Column, task: Task | None) -> Column:
         target = Column(target.name, numbers[target.values.astype(np.intp)])
     if max(-target.values.min(), target.values.max()) > LARGEST_TARGET:
         raise DtreeError(f"The target {target.name!r} must lie within ±{LARGEST_TARGET}.")
+    return target
+
+
+def _as_classes(target: Column, *, is_asked_for: bool) -> Column:
+    target = without_order(as_categories(target))
+    count, rows = len(target.categories or ()), len(target.values)
+    subject = f"The target {target.name!r}"
+    if not is_asked_for and count > max(0.9 * rows, _FEW_CLASSES):
+        raise DtreeError(
+            f"{subject} has {count:,} labels in {rows:,} rows, so rules could only memorise "
+            "them. Choose another target, or insist with task='classification'."
+        )
+    advice = "If it is a quantity, give task='regression'."
+    require_at_most(MOST_CLASSES, count, subject, "classes", advice)
     return target
 
 

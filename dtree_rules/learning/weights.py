@@ -7,11 +7,7 @@ import numpy as np
 
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import as_label
-from dtree_rules.tables import (
-    Column,
-    Floats,
-    as_column,
-)
+from dtree_rules.tables import Column, Floats, as_column
 
 LARGEST_WEIGHT = 1e60
 

@@ -4,8 +4,11 @@ import numpy as np
 
 from dtree_rules.kernels import layout
 from dtree_rules.kernels.harvest import Crop
-from dtree_rules.kernels.layout import Array, Desk, Plot, Scratch
+from dtree_rules.kernels.layout import Array, Desk, Plot, Record, Scratch
+from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.sorted_table import SortedTable
+
+_IMPURITIES = {"gini": layout.GINI, "variance": layout.GINI, "entropy": layout.ENTROPY}
 
 
 def new_plot(table: SortedTable, entries: Array) -> Plot:
@@ -26,8 +29,21 @@ def new_plot(table: SortedTable, entries: Array) -> Plot:
     )
 
 
-def new_desk(table: SortedTable) -> Desk:
-    slots, columns = _slots(table), len(table.columns)
+def fill_settings(settings: Record, recipe: Recipe, classes: int, rows: int) -> None:
+    impurity, least = recipe.criterion.impurity, min(recipe.min_samples_leaf, rows)
+    settings["impurity"] = layout.CUSTOM if callable(impurity) else _IMPURITIES[impurity]
+    settings["classes"] = classes
+    settings["by_ratio"] = recipe.criterion.ratio
+    settings["max_depth"] = rows if recipe.max_depth is None else min(recipe.max_depth, rows)
+    settings["min_samples_split"] = min(max(recipe.min_samples_split, 2 * least), rows + 1)
+    settings["min_samples_leaf"] = least
+    settings["max_leaves"] = min(recipe.max_leaves or 0, rows)
+    for name in ("min_weight_leaf", "min_gain", "is_wary", "columns_per_split", "seed"):
+        settings[name] = getattr(recipe, name)
+
+
+def new_desk(rows: int, classes: int, columns: int) -> Desk:
+    slots = max(classes, 2)
     return Desk(
         focus=_own(1, layout.FOCUS),
         totals=_own(slots),
@@ -35,20 +51,19 @@ def new_desk(table: SortedTable) -> Desk:
         paces=_own(slots),
         candidates=_own(columns, layout.CANDIDATE),
         shuffled=np.empty(columns, np.int32),
-        queue=np.empty(table.examples.table.rows, layout.QUEUED),
+        queue=np.empty(rows, layout.QUEUED),
     )
 
 
-def new_scratch(table: SortedTable) -> Scratch:
-    slots = _slots(table)
-    groups = 1 + max(len(feature.categories) for feature in table.schema.features)
+def new_scratch(rows: int, classes: int, groups: int) -> Scratch:
+    slots = max(classes, 2)
     return Scratch(
         left=_own(slots),
         right=_own(slots),
         bins=_own(4 * slots),
-        spare=np.empty(table.examples.table.rows, np.uint32),
+        spare=np.empty(rows, np.uint32),
         tallies=_own(groups * slots).reshape(groups, -1),
-        edges=_own(groups + 1, np.int32),
+        edges=_own(groups + 1, np.int64),
         keys=_own(groups),
         order=_own(groups, np.int32),
         sides=_own(2 * groups, np.bool_).reshape(2, -1),
@@ -63,10 +78,6 @@ def new_crop(nodes: int, categories: int, classes: int) -> Crop:
         counts=np.zeros((nodes, classes or 1), np.int32),
         totals=np.zeros((nodes, classes or 3)),
     )
-
-
-def _slots(table: SortedTable) -> int:
-    return max(len(table.schema.classes), 2)
 
 
 def _own(size: int, dtype: np.typing.DTypeLike = np.float64) -> Array:

@@ -32,9 +32,14 @@ class Column:
     aliases: tuple[tuple[str, Label], ...] = field(default=(), kw_only=True)
     notation: Notation | None = field(default=None, kw_only=True)
 
+    @property
+    def is_unordered(self) -> bool:
+        return self.categories is not None and not self.ordered
+
     def feature(self, gaps: bool, median: float | None) -> Feature:
         """What a model remembers of the column."""
         kind: Kind = (self.clock or "number") if self.categories is None else "category"
+        median = median if self.categories is None else None
         plain = Feature(self.name, kind, self.categories or (), gaps, median, self.optional)
         return evolve(
             plain, ordered=self.ordered, aliases=self.aliases, utc=self.utc, notation=self.notation

@@ -31,14 +31,20 @@ class Binning:
     column: Column
     marks: Array
     """For numbers, the highest in each bin from 1 on; for categories, the code of each from 2."""
+    median: float
 
     @property
     def is_set(self) -> bool:
-        return self.column.categories is not None
+        return self.column.is_unordered
 
     @property
     def bins(self) -> int:
         return 2 + len(self.marks)
+
+    @property
+    def usual(self) -> int:
+        """The bin that missing values follow where training met none."""
+        return OTHER_BIN if self.is_set else 1 + int(np.searchsorted(self.marks, self.median))
 
     def codes(self, values: Array) -> Array:
         if not self.is_set:
@@ -80,7 +86,7 @@ def cut_into_bins(table: SortedTable, guide: Grown, rows: Array) -> Bins:
     columns["bins"] = [binning.bins for binning in binnings]
     columns["offset"] = np.cumsum(columns["bins"]) - columns["bins"]
     columns["is_set"] = [binning.is_set for binning in binnings]
-    columns["usual"] = [_usual(table, binning) for binning in binnings]
+    columns["usual"] = [binning.usual for binning in binnings]
     examples = table.examples
     targets = examples.target.values[rows]
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
@@ -97,14 +103,15 @@ def _binnings(
     table: SortedTable, index: int, values: Array, learned: Array, strong: int
 ) -> Iterator[Binning]:
     source, column = table.inputs[index], table.sources[index]
-    present = values[~np.isnan(values)]
-    if column.categories is None:
-        yield from (Binning(source, column, edges) for edges in _edges(present, learned, strong))
+    present, median = values[~np.isnan(values)], table.columns["median"][index]
+    if not column.is_unordered:
+        for edges in _edges(present, learned, strong):
+            yield Binning(source, column, edges, median)
         return
-    counts = np.bincount(present.astype(np.intp), minlength=len(column.categories))
+    counts = np.bincount(present.astype(np.intp), minlength=len(column.categories or ()))
     commonest = np.argsort(-counts, kind="stable")[: _MARKS * _MOST_GROUPS]
     for start in range(0, max(len(commonest), 1), _MARKS):
-        yield Binning(source, column, np.sort(commonest[start : start + _MARKS]))
+        yield Binning(source, column, np.sort(commonest[start : start + _MARKS]), median)
 
 
 def _edges(values: Array, learned: Array, strong: int) -> list[Array]:
@@ -119,10 +126,3 @@ def _edges(values: Array, learned: Array, strong: int) -> list[Array]:
     wanted = [np.concatenate([values[:1], best, rest[places]])]
     wanted += [others[start : start + _MARKS] for start in range(0, len(others), _MARKS)]
     return [np.unique(distinct[(distinct.searchsorted(x, "right") - 1).clip(0)]) for x in wanted]
-
-
-def _usual(table: SortedTable, binning: Binning) -> int:
-    if binning.is_set:
-        return OTHER_BIN
-    median = table.schema.by_name[binning.input.feature].median or 0.0
-    return 1 + int(np.searchsorted(binning.marks, median))

@@ -73,6 +73,10 @@ class Builder:
                 condition = self._condition(test, np.logical_and.reduce(others))
                 if isinstance(condition.test, AtMost):
                     passes[place] = (test.values <= condition.test.bound) != condition.negated
+                elif isinstance(condition.test, OneOf) and test.binning.column.ordered:
+                    codes = self._table.schema.by_name[condition.feature].codes
+                    listed = [codes[value] for value in condition.test.values]
+                    passes[place] = np.isin(test.values, listed) != condition.negated
                 passes[place, test.codes == 0] = condition.if_missing
                 when.append(condition)
             if taken.all():
@@ -106,9 +110,20 @@ class Builder:
             return Condition(name, listed, bits[0], if_missing if has_gaps else bits[0])
         edge, values = binning.marks[bits.index(not bits[0]) - 1], test.values[matters]
         low, high = values[values <= edge], values[values > edge]
-        bound = threshold_between(low.max(), high.min()) if len(low) and len(high) else float(edge)
-        usual = ((feature.median or 0.0) <= bound) == bits[0]
-        return Condition(name, AtMost(bound), not bits[0], if_missing if has_gaps else usual)
+        bound = float(edge)
+        if len(low) and len(high):
+            bound = threshold_between(low.max(), high.min(), bool(feature.clock))
+        if not has_gaps:
+            if_missing = bool(binning.median <= bound) == bits[0]
+        if feature.ordered:  # unseen categories follow missing values
+            lower, upper = (
+                feature.categories[: int(bound) + 1],
+                feature.categories[int(bound) + 1 :],
+            )
+            return Condition(
+                name, OneOf(upper if if_missing == bits[0] else lower), if_missing, if_missing
+            )
+        return Condition(name, AtMost(bound), not bits[0], if_missing)
 
     def _summary(self, rows: Array) -> Summary:
         examples = self._table.examples
