@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
-from dtree_rules.compiler.python import Output, Signature
+from dtree_rules.compiler import sql
+from dtree_rules.compiler.plan import Output, Signature
 
 
 def grouped(panel: str, description: str, *flags: str, metavar: str | None = None) -> Any:
@@ -46,6 +47,8 @@ Returns = Annotated[Output, grouped(_WRITING, "What the code returns.", "--outpu
 Takes = Annotated[
     Signature, grouped(_WRITING, "The code takes a mapping, or an argument a column.")
 ]
+Dialect = Annotated[sql.Dialect | None, grouped(_WRITING, "The engine that will run the SQL.")]
+Label = Annotated[str | None, grouped(_WRITING, "The class whose probability the SQL gives.")]
 Rewrite = Annotated[
     Literal["simplify", "list"] | None,
     grouped(_WRITING, "Shorten the tree, or turn it into an ordered list. No answer changes."),

@@ -120,7 +120,7 @@ class Procedure(Speller):
 
     def helpers(self, *code: str) -> list[str]:
         """The definitions of the helpers that this code calls."""
-        calls, needed = list(code), []
+        calls, needed = ["\n".join(code)], []
         for name, source in self.HELPERS.items():
             definition = source.strip().replace("@", self.prefix)
             if any(f"{self.prefix}{name}(" in each for each in calls):

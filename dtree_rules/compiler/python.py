@@ -1,35 +1,33 @@
 """A model as a Python module that needs only the standard library."""
 
-from collections.abc import Iterable, Iterator
-from keyword import iskeyword, kwlist
-from typing import Literal, get_args
+from collections.abc import Iterator, Sequence
+from math import isinf
 
 from dtree_rules.compiler import python_helpers
-from dtree_rules.compiler.identifiers import identifiers
-from dtree_rules.compiler.lowering import Answer, lower, with_stand_ins
-from dtree_rules.compiler.python_expressions import expression, literal, quantity, reader
-from dtree_rules.compiler.words import evidence, listing, spell
-from dtree_rules.errors import DtreeError, not_among
-from dtree_rules.model.conditions import Condition
-from dtree_rules.model.ensemble import Ensemble, Model, one_tree
-from dtree_rules.model.schema import Feature
-from dtree_rules.model.summaries import answer
-from dtree_rules.model.tree import Tree
+from dtree_rules.compiler.lowering import Answer, with_stand_ins
+from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
+from dtree_rules.compiler.procedure import Procedure, reader
+from dtree_rules.compiler.spelling import Clause, Gap, is_flag, title
+from dtree_rules.compiler.words import spell
+from dtree_rules.model.conditions import AtMost, Condition
+from dtree_rules.model.ensemble import Model
+from dtree_rules.model.schema import Feature, Label
+from dtree_rules.model.texts import needle
+from dtree_rules.model.times import as_moment
 
-Output = Literal["label", "proba", "rule"]
-Signature = Literal["row", "args"]
-_INDENT = "    "
-_ENSEMBLE_NAMES = (
-    "trees",
-    "tree",
-    "totals",
-    "total",
-    "means",
-    "share",
-    "classes",
-    "sum",
-    "enumerate",
-)
+_GAPS = {
+    "number": Gap("isnan({})", "not isnan({})"),
+    "category": Gap("{} is None", "{} is not None", passes_negated=True),
+    "text": Gap("not {}", "{}", passes_negated=True),
+    **dict.fromkeys(["date", "time"], Gap("{} is None", "{} is not None", raises=True)),
+}
+_FINISHES: dict[Finish, str] = {
+    "number": "scores[0]",
+    "exp": "exp(scores[0]) if scores[0] < 709.78 else inf",
+    "winner": "{}[scores.index(max(scores))]",
+    "shares": "tuple(scores)",
+    "softmax": "_softmax(scores)",
+}
 
 
 def to_python(
@@ -39,186 +37,135 @@ def to_python(
 
     It returns the label or number, the shares of the classes (`"proba"`), or the rule's number.
     """
-    if output not in get_args(Output):
-        raise not_among("output", output, get_args(Output))
-    if signature not in get_args(Signature):
-        raise not_among("signature", signature, get_args(Signature))
-    if output == "proba":
-        model.schema.require_classes()
-    if output == "rule":
-        one_tree(model, "Numbering rules")
-    if not name.isidentifier() or iskeyword(name) or name in python_helpers.NAMES:
-        raise DtreeError(f"{name!r} cannot name a function in the generated module.")
-    return _Module(model, output, signature == "args", name).source()
+    return Python(Plan(model, output), name, signature).source()
 
 
-class _Module:
-    def __init__(self, model: Model, output: Output, takes_args: bool, name: str) -> None:
-        self.model, self.output, self.takes_args, self.name = model, output, takes_args, name
-        self.features = model.used_features
-        reserved = {*kwlist, *python_helpers.NAMES, name, "row", "l", *_ENSEMBLE_NAMES}
-        self.variables = identifiers([feature.name for feature in self.features], reserved)
-        self.stand_ins = {} if takes_args else with_stand_ins(model)
+class Python(Procedure):
+    LANGUAGE, AND, OR, NOT = "Python", "and", "or", "not ({})"
+    IF, END, STATEMENT, REMARK = "if {}:", "", "{}", "  # {}"
+    CHOICE, SCORES = "{then} if {test} else {otherwise}", "scores = [{}]"
+    FINISHES, HELPERS, RESERVED = _FINISHES, python_helpers.HELPERS, python_helpers.RESERVED
+    prefix = "_"
+
+    def __init__(self, plan: Plan, name: str, signature: Signature) -> None:
+        super().__init__(plan, name, signature)
+        # A missing value that always acts as an ordinary one is replaced by it, once.
+        self.stand_ins = {} if self.takes_args or self.members else with_stand_ins(plan.model)
         # Linters would have `if test: return True` fold into one line, and lose a rule's remark.
-        is_boolean = [*map(type, model.schema.classes)] == [bool, bool]
-        self.says_yes_or_no = is_boolean and output == "label" and isinstance(model, Tree)
+        is_boolean = [*map(type, self.schema.classes)] == [bool, bool]
+        self.says_yes_or_no = is_boolean and plan.output == "label" and not self.members
+
+    def literal(self, label: Label) -> str:
+        if isinstance(label, str):
+            return '"' + "".join('\\"' if each == '"' else repr(each)[1:-1] for each in label) + '"'
+        return f'float("{label}")' if isinstance(label, float) and isinf(label) else repr(label)
+
+    def gaps(self, feature: Feature) -> Sequence[Gap]:
+        is_filled = feature.is_quantity and feature.name in self.stand_ins
+        return [] if is_filled else [_GAPS[feature.kind]]
+
+    def compare(self, feature: Feature, x: str, operator: str, bound: float) -> str:
+        return f"{x} {operator} {_moment(feature, bound) if feature.clock else self.literal(bound)}"
+
+    def one_of(self, feature: Feature, x: str, labels: Sequence[Label], negated: bool) -> list[str]:
+        first, *others = labels
+        if others:
+            return [
+                f"{x} {'not in' if negated else 'in'} {{{', '.join(map(self.literal, labels))}}}"
+            ]
+        if is_flag(feature):
+            return [f"{x} {'is not' if negated else 'is'} {bool(first)}"]
+        value = int(first) if isinstance(first, bool) else first  # True == 1, and linters prefer 1
+        return [f"{x} {'!=' if negated else '=='} {self.literal(value)}"]
+
+    def has_word(self, x: str, word: str, negated: bool) -> str:
+        return f"{self.literal(needle(word))} {'not in' if negated else 'in'} {x}"
+
+    def clause(self, condition: Condition) -> Clause:
+        is_number = self.schema.by_name[condition.feature].kind == "number"
+        if (
+            self.takes_args
+            and is_number
+            and condition.if_missing
+            and isinstance(condition.test, AtMost)
+        ):
+            return Clause(f"not {super().clause(~condition).text}")  # quicker than isnan
+        return super().clause(condition)
+
+    def member_name(self, number: int) -> str:
+        return f"_{self.name}_{number}"
+
+    def shares(self, items: str) -> str:
+        return f"({items})" if self.schema.classes[1:] else f"({items},)"
+
+    def result(self, leaf: Answer) -> str:
+        if self.says_yes_or_no:
+            return "YES" if self.plan.result(leaf) else "NO"
+        return super().result(leaf)
+
+    def expected(self, feature: Feature) -> str:
+        is_unchecked = self.takes_args and feature.kind == "number"
+        return "a Python float or int" if is_unchecked else super().expected(feature)
 
     def source(self) -> str:
-        link = getattr(self.model, "link", "mean")
-        called = {"exp", "inf"} if link == "exp" else set()
-        called |= {"exp"} if self.output == "proba" and link != "mean" else set()
-        imports, helpers = python_helpers.support(called | set(map(reader, self.features)))
-        title = f"Predicts {spell(self.model.schema.target)}. Generated by dtree-rules."
-        constants = "YES, NO = True, False" if self.says_yes_or_no else ""
-        head = "\n\n".join(filter(None, [f'"""{_in_docstring(title)}"""', imports, constants]))
-        parameters = ", ".join(self.variables.values()) if self.takes_args else "row"
-        body = [*self._docstring(), *(self._from_args() if self.takes_args else self._from_row())]
-        function = "\n".join([f"def {self.name}({parameters}):", *_indented(body)])
-        return "\n\n\n".join([head, function, *self._members(), *helpers]) + "\n"
-
-    def _docstring(self) -> list[str]:
-        classes = list(map(literal, self.model.schema.classes))
-        result = {
-            "label": _some(classes, "or") if classes else "the predicted number",
-            "proba": f"the shares of {listing(classes or [''])}, in that order",
-            "rule": "the number of the rule that applies",
-        }[self.output]
-        lines = [f"Return {result}."]
-        if self.features:
-            takes = "The arguments are" if self.takes_args else "The row maps"
-            lines += ["", f"{takes} these columns. None and NaN count as missing.", ""]
-            lines += _indented([self._describe(feature) for feature in self.features])
-        first, *rest = map(_in_docstring, lines)
-        return [f'"""{first}', *rest, '"""'] if rest else [f'"""{first}"""']
-
-    def _describe(self, feature: Feature) -> str:
-        label = literal(feature.name)
-        label = f"{self.variables[feature.name]} ({label})" if self.takes_args else label
-        if feature.kind == "number":
-            return f"{label}: {'a Python float or int' if self.takes_args else 'a number'}"
-        if feature.kind != "category":
-            return f"{label}: {'text' if feature.kind == 'text' else f'a {feature.kind}'}"
-        return f"{label}: {_some(list(map(literal, feature.categories)) or ['anything'], 'or')}"
+        first, *rest = map(_in_docstring, self.documentation("None and NaN"))
+        docstring = [f'"""{first}', *rest, '"""'] if rest else [f'"""{first}"""']
+        body = list(self._from_args() if self.takes_args else self._from_row())
+        parameters = self.arguments(self.features) if self.takes_args else "row"
+        function = self.block(f"def {self.name}({parameters}):", docstring + body)
+        members = [
+            self.block(f"def {name}({self.arguments(tree.used_features)}):", self.rules(tree))
+            for name, tree in self.members.items()
+        ]
+        helpers = self.helpers(*body)
+        head = [
+            f'"""{_in_docstring(title(self.schema))}"""',
+            python_helpers.imports("\n".join(body + helpers)),
+            "YES, NO = True, False" * self.says_yes_or_no,
+        ]
+        return "\n\n\n".join(["\n\n".join(filter(None, head)), function, *members, *helpers]) + "\n"
 
     def _read(self, feature: Feature, value: str) -> str:
-        stand_in = feature.median if feature.name in self.stand_ins else None
-        extra = "" if stand_in is None else f", missing={quantity(feature, stand_in)}"
-        call = f"{reader(feature)}({value}, {literal(feature.name)}{extra})"
-        return f"{self.variables[feature.name]} = {call}"
+        arguments = [value, self.literal(feature.name)]
+        if feature.name in self.stand_ins and (median := feature.median) is not None:
+            arguments += [f"missing={_moment(feature, median) if feature.clock else spell(median)}"]
+        return f"{self.value(feature)} = _{reader(feature)}({', '.join(arguments)})"
 
     def _from_row(self) -> Iterator[str]:
         for feature in self.features:
-            key = literal(feature.name)
+            key = self.literal(feature.name)
             yield self._read(feature, f"row.get({key})" if feature.optional else f"row[{key}]")
-        yield from self._decision()
+        yield from self.decision()
 
     def _from_args(self) -> Iterator[str]:
         """Numbers are checked only once a comparison fails, which costs nothing until then."""
         numbers = [feature for feature in self.features if feature.kind == "number"]
         for feature in self.features:
-            variable = self.variables[feature.name]
-            if reader(feature) == "_text":
-                yield f"if type({variable}) is not str:"
-                yield _INDENT + self._read(feature, variable)
+            x = self.value(feature)
+            if reader(feature) == "text":
+                yield f"if type({x}) is not str:"
+                yield self.INDENT + self._read(feature, x)
             elif feature.kind != "number":
-                yield self._read(feature, variable)
+                yield self._read(feature, x)
         if not numbers:
-            yield from self._decision()
+            yield from self.decision()
             return
         yield "try:  # NaN fails every comparison, so it passes a test written with `not`"
-        yield from _indented(self._decision())
+        yield from self.indented(self.decision())
         yield "except TypeError:  # None, or not a number"
-        yield from _indented([self._read(each, self.variables[each.name]) for each in numbers])
+        yield from self.indented([self._read(each, self.value(each)) for each in numbers])
         # A missing text has become "", which a second reading would take for a text with no words.
-        again = [
-            f"{x} or None" if f.kind == "text" else x
-            for f, x in zip(self.features, self.variables.values(), strict=True)
-        ]
-        yield f"{_INDENT}return {self.name}({', '.join(again)})"
-
-    def _decision(self) -> Iterator[str]:
-        if isinstance(self.model, Tree):
-            yield from self._rules(self.model)
-            return
-        count, classes = len(self.model.trees), self.model.schema.classes
-        yield "trees = ["
-        yield from _indented(f"{self._call(*member)}," for member in enumerate(self.model.trees, 1))
-        yield "]"
-        if self.model.base:
-            yield from self._boosted(self.model)
-            return
-        yield f"totals = [0.0] * {len(classes) or 1}"
-        yield "for tree in trees:  # `sum` rounds differently in different versions of Python"
-        yield f"{_INDENT}totals = [total + share for total, share in zip(totals, tree)]"
-        yield f"means = [total / {count} for total in totals]"
-        if self.output == "proba":
-            yield "return tuple(means)"
-        elif classes:
-            yield f"classes = [{', '.join(map(literal, classes))}]"
-            yield "return classes[means.index(max(means))]"
-        else:
-            yield "return means[0]"
-
-    def _boosted(self, model: Ensemble) -> Iterator[str]:
-        yield f"totals = {list(model.base)}"
-        yield "for tree, (share,) in enumerate(trees):"
-        yield f"{_INDENT}totals[tree % {len(model.base)}] += share"
-        if model.link == "exp":
-            yield "return exp(totals[0]) if totals[0] < 709.78 else inf"
-            return
-        if model.link == "identity":
-            yield "return totals[0]"
-            return
-        if model.link == "logistic":
-            yield "totals = [0.0, *totals]"
-        if self.output == "proba":
-            yield "means = [exp(total - max(totals)) for total in totals]"
-            yield "return tuple(share / sum(means) for share in means)"
-        else:
-            yield f"classes = [{', '.join(map(literal, model.classes))}]"
-            yield "return classes[totals.index(max(totals))]"
-
-    def _call(self, number: int, tree: Tree) -> str:
-        arguments = ", ".join(self.variables[feature.name] for feature in tree.used_features)
-        return f"_{self.name}_{number}({arguments})"
-
-    def _members(self) -> Iterator[str]:
-        for number, tree in enumerate(getattr(self.model, "trees", ()), 1):
-            yield "\n".join([f"def {self._call(number, tree)}:", *_indented(self._rules(tree))])
-
-    def _rules(self, tree: Tree) -> Iterator[str]:
-        for statement in lower(tree):
-            if isinstance(statement, Answer):
-                remark = f"rule {statement.rule}: {evidence(statement.summary)}"
-                line = f"return {self._result(statement)}  # {remark}"
-            else:
-                tests = list(map(self._test, statement.when))
-                test = " and ".join(f"({t})" if tests[1:] and " or " in t else t for t in tests)
-                line = f"if not ({test}):" if statement.unless else f"if {test}:"
-            yield _INDENT * statement.level + line
-
-    def _result(self, statement: Answer) -> str:
-        if self.output == "proba" or isinstance(self.model, Ensemble):
-            return repr(statement.summary.outputs)
-        label = answer(self.model.schema, statement.summary)
-        if self.says_yes_or_no:
-            return "YES" if label else "NO"
-        return literal(statement.rule if self.output == "rule" else label)
-
-    def _test(self, condition: Condition) -> str:
-        name = condition.feature
-        feature, x = self.model.schema.by_name[name], self.variables[name]
-        is_filled = name in self.stand_ins
-        return expression(condition, feature, x, is_filled=is_filled, is_unchecked=self.takes_args)
+        again = [self.value(each) + " or None" * (each.kind == "text") for each in self.features]
+        yield f"{self.INDENT}return {self.name}({', '.join(again)})"
 
 
-def _some(items: list[str], last: str) -> str:
-    return listing(items if len(items) <= 6 else [*items[:5], f"{len(items) - 5:,} others"], last)
+def _moment(feature: Feature, seconds: float) -> str:
+    is_date = feature.clock == "date"
+    fields = list(as_moment(seconds).timetuple()[0 if is_date else 3 : 6])
+    while len(fields) > (3 if is_date else 2) and not fields[-1]:
+        fields.pop()
+    return f"{'datetime' if is_date else 'time'}({', '.join(map(str, fields))})"
 
 
 def _in_docstring(text: str) -> str:
     return text.replace("\\", "\\\\").replace('""', '"\\"')
-
-
-def _indented(lines: Iterable[str]) -> Iterator[str]:
-    return (line and _INDENT + line for line in lines)

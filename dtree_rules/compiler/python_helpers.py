@@ -1,29 +1,42 @@
-"""The functions with which a generated module checks its inputs, as `Feature.read` does."""
+"""The functions that generated Python calls. The readers do what `Feature.read` does."""
 
 import re
+from keyword import kwlist
 
 from dtree_rules.model.texts import RUNS
 
 _RUNS_IN_LINES = "\n".join(f'        r"{part}"' for part in re.findall(r".{1,70}(?=\\|$)", RUNS))
 
-_HELPERS = {
-    "_flag": """
+HELPERS = {
+    "add": """
+def _add(scores, shares):
+    for place, share in enumerate(shares):
+        scores[place] += share
+""",
+    "softmax": """
+def _softmax(scores):
+    highest = max(scores)
+    powers = [exp(score - highest) for score in scores]
+    total = reduce(add, powers)  # `sum` rounds differently in different versions of Python
+    return tuple(power / total for power in powers)
+""",
+    "flag": """
 def _flag(value, column):
     code = _code(value, column)
     return bool(code) if code in (0, 1) else code
 """,
-    "_label": """
+    "label": """
 def _label(value, column):
     return value if isinstance(value, str) else _code(value, column)
 """,
-    "_code": """
+    "code": """
 def _code(value, column):
     if isinstance(value, (int, Integral)):
         return int(value)
     number = _number(value, column)
     return None if isnan(number) else number
 """,
-    "_number": """
+    "number": """
 def _number(value, column, missing=nan):
     if type(value) is float or type(value) is int:
         return missing if isnan(value) else float(value)
@@ -33,7 +46,7 @@ def _number(value, column, missing=nan):
         return float(value)
     raise TypeError(f"{column!r} must be a number, not {value!r}")
 """,
-    "_date": '''
+    "date": '''
 def _date(value, column, missing=None):
     """A date, a datetime or ISO 8601 text, as a datetime. One with a zone is moved to UTC."""
     if type(value).__name__ == "datetime64":
@@ -41,24 +54,36 @@ def _date(value, column, missing=None):
     if _is_missing(value):
         return missing
     if isinstance(value, str):
-        value = datetime.fromisoformat(value.replace("Z", "+00:00"))
+        value = _parsed(datetime, value)
     if isinstance(value, datetime):
         return value.replace(tzinfo=None) - (value.utcoffset() or timedelta())
     if isinstance(value, date):
         return datetime.combine(value, time())
     raise TypeError(f"{column!r} must be a date, not {value!r}")
 ''',
-    "_time": """
+    "time": """
 def _time(value, column, missing=None):
     if _is_missing(value):
         return missing
     if isinstance(value, str):
-        value = time.fromisoformat(value)
+        value = _parsed(time, value)
     if isinstance(value, time):
         return value.replace(tzinfo=None)
     raise TypeError(f"{column!r} must be a time of day, not {value!r}")
 """,
-    "_words": f'''
+    "parsed": r'''
+def _parsed(kind, text):
+    """The text itself if it is not ISO 8601. Before 3.11, Python reads only the plainest forms."""
+    with suppress(ValueError):
+        return kind.fromisoformat(text)
+    plain = sub(r"(:\d\d:\d\d)[.,]\d+", r"\1", text)
+    plain = sub(r"(:\d\d)Z\Z", r"\1+00", plain)
+    plain = sub(r"(:\d\d[+-]\d\d)(\d\d)?\Z", lambda zone: f"{zone[1]}:{zone[2] or '00'}", plain)
+    with suppress(ValueError):
+        return kind.fromisoformat(plain)
+    return text
+''',
+    "words": f'''
 def _words(value, column):
     """The text's words in lower case, with a space on each side. Empty if it is missing."""
     if _text(value, column) is None:
@@ -69,7 +94,7 @@ def _words(value, column):
     )
     return " " + " ".join(words).lower() + " "
 ''',
-    "_text": """
+    "text": """
 def _text(value, column):
     if isinstance(value, str):
         return value
@@ -77,7 +102,7 @@ def _text(value, column):
         return None
     raise TypeError(f"{column!r} must be text, not {value!r}")
 """,
-    "_is_missing": """
+    "is_missing": """
 def _is_missing(value):
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
@@ -85,26 +110,24 @@ def _is_missing(value):
 """,
 }
 _IMPORTS = {
+    "contextlib": ["suppress"],
     "datetime": ["date", "datetime", "time", "timedelta"],
     "decimal": ["Decimal"],
+    "functools": ["reduce"],
     "math": ["exp", "inf", "isnan", "nan"],
     "numbers": ["Integral", "Real"],
-    "re": ["findall"],
+    "operator": ["add"],
+    "re": ["findall", "sub"],
 }
-NAMES = frozenset(re.findall(r"[A-Za-z_]+(?=\()", "".join(_HELPERS.values()))).union(
+RESERVED = frozenset(re.findall(r"[A-Za-z_]+(?=\()", "".join(HELPERS.values()))).union(
+    kwlist,
     *_IMPORTS.values(),
-    ["float", "int", "str", "len", "max", "zip", "tuple", "TypeError", "YES", "NO"],
+    ["float", "int", "str", "l", "TypeError", "ValueError", "YES", "NO"],
 )
-"""What a generated name must not hide."""
 
 
-def support(called: set[str]) -> tuple[str, list[str]]:
-    """The imports and the definitions that these helpers need."""
-    needed, definitions = set(called), []
-    for name, source in _HELPERS.items():  # each calls only later ones
-        if name in needed:
-            definitions.append(source.strip())
-            needed.update(re.findall(r"\w+", re.sub(r'".*"', "", source)))
-    used = {module: [n for n in names if n in needed] for module, names in _IMPORTS.items()}
-    lines = [f"from {module} import {', '.join(names)}" for module, names in used.items() if names]
-    return "\n".join(lines), definitions
+def imports(code: str) -> str:
+    """The statements that import what this code names outside its strings."""
+    named = set(re.findall(r"\w+", re.sub(r'"(?:[^"\\\n]|\\.)*"', "", code)))
+    used = {module: [n for n in names if n in named] for module, names in _IMPORTS.items()}
+    return "\n".join(f"from {m} import {', '.join(names)}" for m, names in used.items() if names)

@@ -27,9 +27,10 @@ class Gap(NamedTuple):
     """Whether it must be kept from every test."""
 
 
-class _Clause(NamedTuple):
+class Clause(NamedTuple):
     text: str
     operator: str = ""
+    """What joins its parts, if it has several."""
 
 
 class Speller(ABC):
@@ -97,10 +98,10 @@ class Speller(ABC):
                 raise self.refusal(f"the columns {listing(map(repr, alike))}", "it sees one name")
 
     def test(self, statement: If) -> str:
-        text = _joined(self.AND, list(map(self._clause, statement.when))).text
+        text = _joined(self.AND, list(map(self.clause, statement.when))).text
         return self.NOT.format(text) if statement.unless else text
 
-    def _clause(self, condition: Condition) -> _Clause:
+    def clause(self, condition: Condition) -> Clause:
         feature, negated = self.schema.by_name[condition.feature], condition.negated
         x, gaps = self.value(feature), self.gaps(feature)
         match condition.test:
@@ -113,25 +114,25 @@ class Speller(ABC):
             case HasWord(word):
                 tests = [self.has_word(x, word, negated)]
             case test if (isinstance(test, OneOf) == negated) == condition.if_missing:
-                return _Clause(self.literal(condition.if_missing))
+                return Clause(self.literal(condition.if_missing))
             case _:  # only whether the value is missing matters
                 tests = []
         clauses = (
-            [_joined(self.AND if negated else self.OR, [*map(_Clause, tests)])] if tests else []
+            [_joined(self.AND if negated else self.OR, [*map(Clause, tests)])] if tests else []
         )
         guards = [
-            _Clause((gap.found if condition.if_missing else gap.absent).replace("{}", x))
+            Clause((gap.found if condition.if_missing else gap.absent).replace("{}", x))
             for gap in gaps
             if not tests or gap.raises or (negated and gap.passes_negated) != condition.if_missing
         ]
         return _joined(self.OR if condition.if_missing else self.AND, guards + clauses)
 
 
-def _joined(operator: str, clauses: Sequence[_Clause]) -> _Clause:
+def _joined(operator: str, clauses: Sequence[Clause]) -> Clause:
     if len(clauses) == 1:
         return clauses[0]
     texts = (text if inner in ("", operator) else f"({text})" for text, inner in clauses)
-    return _Clause(f" {operator} ".join(texts), operator)
+    return Clause(f" {operator} ".join(texts), operator)
 
 
 def is_flag(feature: Feature) -> bool:
