@@ -166,7 +166,10 @@ def test_no_added_cell_is_a_formula_and_no_column_is_lost(run):
         ("learn t.csv -t y -o no/rules.py", "no folder"),
         ("learn doubt.csv -t y", "--decimal"),
         ("learn t.csv -t y --ignore y", "is the target"),
-        ("learn t.csv -t y --method forest -o f.svg", "must end in one of .json .py .txt"),
+        (
+            "learn t.csv -t y --method forest -o f.svg",
+            "must end in one of .json .py .sql .js .mjs .c .h .txt",
+        ),
         ("learn t.csv -t y --method rules --max-leaves 2", "takes --max-rules and --max-depth"),
         ("learn t.csv -t x --task regression --balanced", "--balanced is for"),
         ("compile t.csv", "not a model"),

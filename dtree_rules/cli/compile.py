@@ -17,10 +17,13 @@ def run(
     output: options.Returns = "label",
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
+    dialect: options.Dialect = None,
+    label: options.Label = None,
     show_depth: options.ShowDepth = None,
 ) -> None:
     """Write a saved model as code or text. Without -o, print its rules."""
     outputs.check(out or [], [model])
+    outputs.require_dialect(out or [], dialect)
     loaded = methods.rewritten(load(model), rewrite)
     if out:
         outputs.write(loaded, out, context.params)

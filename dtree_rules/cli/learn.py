@@ -77,14 +77,18 @@ def run(
     output: options.Returns = "label",
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
+    dialect: options.Dialect = None,
+    label: options.Label = None,
     show_depth: options.ShowDepth = None,
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
     from dtree_rules.learning import held_out
     from dtree_rules.tables import open_file
 
-    endings = (".json", ".py", ".txt") if method == "forest" else outputs.FORMS
+    pictures = (".dot", ".svg", ".png") if method == "forest" else ()
+    endings = [ending for ending in outputs.FORMS if ending not in pictures]
     outputs.check(out or [], [file, validation or file], endings)
+    outputs.require_dialect(out or [], dialect)
     if target in options.names(*ignore or []):
         raise DtreeError(f"{target!r} is the target, so it cannot be ignored.")
     given = context.params | {

@@ -36,7 +36,8 @@ Outputs = Annotated[
     list[Path] | None,
     grouped(
         _WRITING,
-        "A file to write; its ending picks the form: .json .py .txt .dot .svg .png. Repeatable.",
+        "A file to write. Repeatable. Its ending picks the form:"
+        " .json .py .sql .js .c .h .txt .dot .svg .png",
         "-o",
         "--out",
         metavar="OUT",

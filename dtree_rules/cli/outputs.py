@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from dtree_rules.compiler.c import to_c
 from dtree_rules.compiler.dot import to_dot
+from dtree_rules.compiler.javascript import to_javascript
 from dtree_rules.compiler.pictures import render
 from dtree_rules.compiler.python import to_python
+from dtree_rules.compiler.sql import DIALECTS, to_sql
 from dtree_rules.compiler.text import to_text
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import Model
@@ -14,11 +17,19 @@ from dtree_rules.model.storage import to_json
 from dtree_rules.notices import log, progress
 from dtree_rules.writing import replacing
 
-FORMS: dict[str, Callable[[Model, Mapping[str, Any]], str | bytes]] = {
+Form = Callable[[Model, Mapping[str, Any]], str | bytes]
+
+
+def _code(target: Callable[..., str], *options: str) -> Form:
+    return lambda model, given: target(model, **{key: given[key] for key in ("output", *options)})
+
+
+FORMS: dict[str, Form] = {
     ".json": lambda model, _: to_json(model),
-    ".py": lambda model, given: to_python(
-        model, output=given["output"], signature=given["signature"], name=given["name"]
-    ),
+    ".py": _code(to_python, "signature", "name"),
+    ".sql": _code(to_sql, "dialect", "label"),
+    **dict.fromkeys([".js", ".mjs"], _code(to_javascript, "signature", "name")),
+    **dict.fromkeys([".c", ".h"], _code(to_c, "name")),
     ".txt": lambda model, given: to_text(model, style=given["style"]),
     ".dot": lambda model, given: to_dot(model, max_depth=given["show_depth"]),
     ".svg": lambda model, given: render(model, "svg", max_depth=given["show_depth"]),
@@ -35,6 +46,12 @@ def check(outputs: Iterable[Path], inputs: Iterable[Path], endings: Iterable[str
             raise DtreeError(f"Cannot write {path}: there is no folder {path.parent}.")
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise DtreeError(f"Cannot write {path}: it is an input.")
+
+
+def require_dialect(outputs: Iterable[Path], dialect: str | None) -> None:
+    for path in outputs:
+        if path.suffix.lower() == ".sql" and not dialect:
+            raise DtreeError(f"Cannot write {path} without a --dialect: {', '.join(DIALECTS)}.")
 
 
 def write(model: Model, outputs: Iterable[Path], given: Mapping[str, Any]) -> None:

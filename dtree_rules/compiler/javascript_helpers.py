@@ -105,4 +105,4 @@ _WORDS = """
     undefined var void while with yield
     BigInt Date Infinity JSON Math NaN Number Object String TypeError
 """
-RESERVED = frozenset([*_WORDS.split(), *HELPERS])
+RESERVED = frozenset([*_WORDS.split(), *HELPERS, "row", "scores"])

@@ -37,8 +37,8 @@ class Procedure(Speller):
         super().__init__(plan.model.schema)
         if signature not in get_args(Signature):
             raise not_among("signature", signature, get_args(Signature))
-        reserved = {*self.RESERVED, "row", "scores"}
-        if not name.isidentifier() or name in reserved or (self.IS_ASCII and not name.isascii()):
+        is_legal = name.isidentifier() and (name.isascii() or not self.IS_ASCII)
+        if not is_legal or name in self.RESERVED:
             raise DtreeError(f"{name!r} cannot name a function in the generated {self.LANGUAGE}.")
         self.plan, self.name, self.takes_args = plan, name, signature == "args"
         self.features = plan.model.used_features
@@ -46,12 +46,16 @@ class Procedure(Speller):
         self.members = {self.member_name(n): tree for n, tree in enumerate(members, 1)}
         self.variables = identifiers(
             [feature.name for feature in self.features],
-            {*reserved, name, *self.members},
+            {*self.taken(), name, *self.members},
             is_ascii=self.IS_ASCII,
         )
 
     @abstractmethod
     def source(self) -> str: ...
+
+    def taken(self) -> Iterable[str]:
+        """What a column's variable must not be called."""
+        return self.RESERVED
 
     def member_name(self, number: int) -> str:
         return f"{self.name}_{number}"

@@ -1,6 +1,7 @@
 """A model as a Python module that needs only the standard library."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from math import isinf
 
 from dtree_rules.compiler import python_helpers
@@ -92,6 +93,11 @@ class Python(Procedure):
             return Clause(f"not {super().clause(~condition).text}")  # quicker than isnan
         return super().clause(condition)
 
+    def taken(self) -> Iterable[str]:
+        clocks = {"date": "datetime", "time": "time"}
+        called = [clocks[feature.clock] for feature in self.features if feature.clock]
+        return [*python_helpers.TAKEN, *called, *["scores", "exp", "inf"] * bool(self.members)]
+
     def member_name(self, number: int) -> str:
         return f"_{self.name}_{number}"
 
@@ -118,9 +124,10 @@ class Python(Procedure):
             for name, tree in self.members.items()
         ]
         helpers = self.helpers(*body)
+        called = _names(*body) - {*self.variables.values()} | _names(*helpers)
         head = [
             f'"""{_in_docstring(title(self.schema))}"""',
-            python_helpers.imports("\n".join(body + helpers)),
+            python_helpers.imports(called),
             "YES, NO = True, False" * self.says_yes_or_no,
         ]
         return "\n\n\n".join(["\n\n".join(filter(None, head)), function, *members, *helpers]) + "\n"
@@ -165,6 +172,10 @@ def _moment(feature: Feature, seconds: float) -> str:
     while len(fields) > (3 if is_date else 2) and not fields[-1]:
         fields.pop()
     return f"{'datetime' if is_date else 'time'}({', '.join(map(str, fields))})"
+
+
+def _names(*code: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub(r'"(?:[^"\\\n]|\\.)*"', "", "\n".join(code))))
 
 
 def _in_docstring(text: str) -> str:

@@ -17,7 +17,7 @@ def _add(scores, shares):
 def _softmax(scores):
     highest = max(scores)
     powers = [exp(score - highest) for score in scores]
-    total = reduce(add, powers)  # `sum` rounds differently in different versions of Python
+    total = fsum(powers)
     return tuple(power / total for power in powers)
 """,
     "flag": """
@@ -113,21 +113,22 @@ _IMPORTS = {
     "contextlib": ["suppress"],
     "datetime": ["date", "datetime", "time", "timedelta"],
     "decimal": ["Decimal"],
-    "functools": ["reduce"],
-    "math": ["exp", "inf", "isnan", "nan"],
+    "math": ["exp", "fsum", "inf", "isnan", "nan"],
     "numbers": ["Integral", "Real"],
-    "operator": ["add"],
     "re": ["findall", "sub"],
 }
-RESERVED = frozenset(re.findall(r"[A-Za-z_]+(?=\()", "".join(HELPERS.values()))).union(
-    kwlist,
-    *_IMPORTS.values(),
-    ["float", "int", "str", "l", "TypeError", "ValueError", "YES", "NO"],
+RESERVED = frozenset(re.findall(r"(?<![.\w])[A-Za-z_]+(?=\()", "".join(HELPERS.values()))).union(
+    kwlist, *_IMPORTS.values(), ["float", "int", "str", "TypeError", "ValueError", "YES", "NO"]
 )
+"""What the function must not be called."""
+_TAKEN = """
+    bool classes findall float int isinstance isnan join l len lower max means nan row share str
+    total totals tree trees tuple type zip
+"""
+TAKEN = frozenset([*kwlist, *_TAKEN.split()])
+"""What no variable is called. Callers may pass arguments by name, so this list must not change."""
 
 
-def imports(code: str) -> str:
-    """The statements that import what this code names outside its strings."""
-    named = set(re.findall(r"\w+", re.sub(r'"(?:[^"\\\n]|\\.)*"', "", code)))
+def imports(named: set[str]) -> str:
     used = {module: [n for n in names if n in named] for module, names in _IMPORTS.items()}
     return "\n".join(f"from {m} import {', '.join(names)}" for m, names in used.items() if names)
