@@ -32,10 +32,11 @@ if TYPE_CHECKING:
     from dtree_rules.learning.importance import feature_importances
     from dtree_rules.learning.learners import c45, cart, grow, id3
     from dtree_rules.learning.pruning import prune
+    from dtree_rules.parsing import from_text
     from dtree_rules.prediction import predict, predict_proba, predict_rule
     from dtree_rules.tables import read_table
 
-# These need NumPy or numba, which take a while to import, so they load on first use.
+# These need NumPy, numba or Lark, which take a while to import, so they load on first use.
 _HEAVY = {
     "learning.automatic": ("learn", "learn_rules"),
     "learning.complexity": ("pruning_path",),
@@ -43,6 +44,7 @@ _HEAVY = {
     "learning.importance": ("feature_importances",),
     "learning.pruning": ("prune",),
     "learning.learners": ("c45", "cart", "grow", "id3"),
+    "parsing": ("from_text",),
     "prediction": ("predict", "predict_proba", "predict_rule"),
     "tables": ("read_table",),
 }
@@ -74,6 +76,7 @@ __all__ = [
     "fold",
     "forest",
     "from_dict",
+    "from_text",
     "gain_ratio",
     "gini",
     "grow",

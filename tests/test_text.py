@@ -39,7 +39,7 @@ If missing, treat plan as an unseen category.
 
 
 def test_rules():
-    assert dt.to_text(dt.grow(TABLE, "churn")) == RULES
+    assert dt.to_text(dt.grow(TABLE, "churn"), footer=False) == RULES
 
 
 def test_nested():
@@ -48,8 +48,8 @@ def test_nested():
 
 def test_regression():
     text = dt.to_text(dt.grow({"x": [1, 1, 1, 2]}, [0.5, 1, 2, 1234567.8]))
-    assert "1. if x <= 1.5 then 1.16667  (3 rows, sd 0.624)" in text
-    assert "2. if x > 1.5 then 1234568  (1 row, sd 0)" in text
+    assert "1. if x <= 1.5 then 1.16667  (3 rows, sd 0.624, exactly 1.1666666666666667)" in text
+    assert "2. if x > 1.5 then 1234567.8  (1 row)" in text
 
 
 @pytest.mark.parametrize("text", ["1", "True", "a, b", "x and y", "missing", "", " a", "a\nb"])

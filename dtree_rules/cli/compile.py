@@ -1,11 +1,13 @@
 """`dtree-rules compile`."""
 
-from typer import Context
+from typing import Annotated
+
+from typer import Context, Option
 
 from dtree_rules.cli import methods, options, outputs
 from dtree_rules.cli.console import results
 from dtree_rules.compiler.text import to_text
-from dtree_rules.model.storage import load
+from dtree_rules.errors import DtreeError
 
 
 def run(
@@ -20,12 +22,19 @@ def run(
     dialect: options.Dialect = None,
     label: options.Label = None,
     show_depth: options.ShowDepth = None,
+    check: Annotated[
+        bool, Option("--check", help="Write nothing, and fail if an OUT is stale or absent.")
+    ] = False,
 ) -> None:
     """Write a saved model as code or text. Without -o, print its rules."""
+    if check and not out:
+        raise DtreeError("--check needs the files to check, each after -o.")
     outputs.check(out or [], [model])
     outputs.require_dialect(out or [], dialect)
-    loaded = methods.rewritten(load(model), rewrite)
-    if out:
-        outputs.write(loaded, out, context.params)
-    else:
+    loaded = methods.rewritten(options.read_model(model), rewrite)
+    if not out:
         results().write(to_text(loaded, style=style))
+    elif not check:
+        outputs.write(loaded, out, context.params)
+    elif complaints := " ".join(outputs.stale(loaded, out, context.params)):
+        raise DtreeError(f"{complaints} Run this again without --check.")

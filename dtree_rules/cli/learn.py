@@ -122,7 +122,7 @@ def run(
     ]
     parts = ["".join(f"{line}\n" for line in section) for section in sections]
     if isinstance(model, dt.Tree) and (not out or dt.leaf_count(model) <= _MOST_RULES_BESIDE_FILES):
-        parts.insert(0, dt.to_text(model, style=style))
+        parts.insert(0, dt.to_text(model, style=style, footer=False))
     elif not out:
         log.info("A forest is too long to print. Write it to a file with -o.")
     results().write("\n".join(filter(None, parts)))

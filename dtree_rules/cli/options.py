@@ -11,6 +11,8 @@ from typer import Argument, Context, Option
 
 from dtree_rules.compiler import sql
 from dtree_rules.compiler.plan import Output, Signature
+from dtree_rules.model.ensemble import Model
+from dtree_rules.model.storage import load
 
 
 def grouped(panel: str, description: str, *flags: str, metavar: str | None = None) -> Any:
@@ -18,7 +20,9 @@ def grouped(panel: str, description: str, *flags: str, metavar: str | None = Non
 
 
 TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file, gzipped or not.")]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model saved as .json.")]
+ModelFile = Annotated[
+    Path, Argument(metavar="MODEL", help="A model saved as .json, or rules in a .txt file.")
+]
 
 _READING = "Reading the file (worked out unless given)"
 Columns = Annotated[
@@ -56,6 +60,14 @@ Rewrite = Annotated[
 ]
 ShowDepth = Annotated[int | None, grouped(_WRITING, "How many levels a picture shows.")]
 FunctionName = Annotated[str, grouped(_WRITING, "The function's name in the code.")]
+
+
+def read_model(path: Path) -> Model:
+    if path.suffix.lower() != ".txt":
+        return load(path)
+    from dtree_rules.parsing import load_text
+
+    return load_text(path)
 
 
 def names(*given: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Writing a model in the form that a file's ending names."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +54,25 @@ def require_dialect(outputs: Iterable[Path], dialect: str | None) -> None:
             raise DtreeError(f"Cannot write {path} without a --dialect: {', '.join(DIALECTS)}.")
 
 
+def stale(model: Model, outputs: Iterable[Path], given: Mapping[str, Any]) -> Iterator[str]:
+    """A complaint about each file that `write` would change. Git may have changed line endings."""
+    for path in outputs:
+        content = _content(model, path, given)
+        if not path.is_file():
+            yield f"{path} is absent."
+        elif content not in (found := path.read_bytes(), found.replace(b"\r\n", b"\n")):
+            yield f"{path} is stale."
+
+
+def _content(model: Model, path: Path, given: Mapping[str, Any]) -> bytes:
+    content = FORMS[path.suffix.lower()](model, given)
+    return content if isinstance(content, bytes) else content.encode()
+
+
 def write(model: Model, outputs: Iterable[Path], given: Mapping[str, Any]) -> None:
     progress("Writing")
     for path in sorted(outputs, key=lambda path: path.suffix.lower() != ".json"):  # the model first
-        content = FORMS[path.suffix.lower()](model, given)
+        content = _content(model, path, given)
         with replacing(path) as file:
-            file.buffer.write(content if isinstance(content, bytes) else content.encode())
+            file.buffer.write(content)
         log.info("Wrote %s.", path)

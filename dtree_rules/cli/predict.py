@@ -28,7 +28,7 @@ def run(
     from dtree_rules.tables import open_file
 
     outputs.check([out] if out else [], [model, file], [".csv"])
-    fitted = dt.load(model)
+    fitted = options.read_model(model)
     progress("Reading")
     table = open_file(file, **options.reading(context))
     progress("Predicting")

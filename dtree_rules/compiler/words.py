@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Container, Iterable, Sequence
-from math import sqrt
+from math import inf, nextafter, sqrt
 
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
 from dtree_rules.model.schema import Feature, Label, Name, Schema
@@ -11,12 +11,13 @@ from dtree_rules.model.summaries import Mean, Summary, answer
 from dtree_rules.model.times import first_after, iso
 
 # Text is quoted wherever it could be taken for syntax, a number or a boolean.
-_PLAIN = re.compile(r"""[^\s"',{}()\\#]+( [^\s"',{}()\\#]+)*""")
+_PLAIN = re.compile(r"""(?![“”„‘’])[^\s"',{}()\\#]+( [^\s"',{}()\\#]+)*""")
 _RESERVED = re.compile(
     r"(^| )(if|then|else|elif|and|or|is|in|not|contains|lacks|missing|[<>=]+)( |$)"
     r"|^(true|false|[-+]?inf|[-+]?[\d.]+(e[-+]?\d+)?)$",
     re.IGNORECASE,
 )
+_RESERVED_IN_NAMES = re.compile(r"[<>=≤≥≠;]|(^| )as( |$)", re.IGNORECASE)
 
 
 def spell(label: Label) -> str:
@@ -27,6 +28,11 @@ def spell(label: Label) -> str:
         return str(label)
     is_plain = label.isprintable() and _PLAIN.fullmatch(label) and not _RESERVED.search(label)
     return label if is_plain else quote(label)
+
+
+def spell_column(name: Name) -> str:
+    """A name that stands before an operator, which needs no space between them."""
+    return quote(name) if isinstance(name, str) and _RESERVED_IN_NAMES.search(name) else spell(name)
 
 
 def quote(text: str) -> str:
@@ -58,10 +64,11 @@ def verdict(schema: Schema, summary: Summary) -> str:
 
 def evidence(summary: Summary) -> str:
     if not summary.rows:
-        return "no training rows"
-    if isinstance(summary, Mean):
-        return f"{plural(summary.rows, 'row')}, sd {rounded(sqrt(summary.variance), 3)}"
-    return f"{plural(summary.rows, 'row')}, {percent(summary.confidence)}"
+        return "no training rows" if summary.counted else "not counted"
+    rows = plural(summary.rows, "row")
+    if isinstance(summary, Mean):  # a variance of 0 may stand for one that was never recorded
+        return f"{rows}, sd {rounded(sqrt(summary.variance), 3)}" if summary.variance else rows
+    return f"{rows}, {percent(summary.confidence)}"
 
 
 def quantity(feature: Feature, value: float) -> str:
@@ -75,7 +82,9 @@ def comparison(feature: Feature, bound: float) -> tuple[str, str, str]:
     """How to write `AtMost(bound)`: the operator, its opposite, and the value."""
     if feature.clock:  # "before 1 March" stays true whatever the time of day
         return "<", ">=", quantity(feature, first_after(bound))
-    return "<=", ">", spell(bound)
+    at_most, below = spell(bound), spell(nextafter(bound, inf) + 0.0)
+    is_strict = len(below) + 4 < len(at_most) and below != "inf"  # < 30, not <= 29.999999999999996
+    return ("<", ">=", below) if is_strict else ("<=", ">", at_most)
 
 
 def phrase(schema: Schema, conditions: Sequence[Condition], covered: Container[Name] = ()) -> str:
@@ -88,7 +97,7 @@ def phrase(schema: Schema, conditions: Sequence[Condition], covered: Container[N
             _, above, value = comparison(feature, condition.test.bound)
             lower, condition = f"{value} {above.replace('>', '<')} ", rest.pop()
         test = predicate(feature, condition, feature.name in covered)
-        clauses.append(f"{lower}{spell(feature.name)} {test}")
+        clauses.append(f"{lower}{spell_column(feature.name)} {test}")
     return " and ".join(clauses)
 
 

@@ -81,10 +81,13 @@ class _Search:
     def __init__(self, tree: Tree) -> None:
         leaves, paths = zip(*reachable_leaves(tree), strict=True)
         self.summaries: list[Summary] = [leaf.summary for leaf in leaves]
-        self.columns = columns_of(tree, paths)
+        self.columns = columns_of(tree.schema, paths)
         self.paths = [[self.columns[c.feature].sieve(c) for c in path] for path in paths]
         self.every = (1 << len(leaves)) - 1
-        self.rowless = joined(1 << n for n, each in enumerate(self.summaries) if not each.rows)
+        # Part of an uncounted leaf would bring rows that a rule's counts leave out.
+        has_rows = any(each.rows for each in self.summaries)
+        may_cut = (not has_rows or (each.counted and not each.rows) for each in self.summaries)
+        self.rowless = joined(flag << place for place, flag in enumerate(may_cut))
         answers = [answer(tree.schema, summary) for summary in self.summaries]
         giving: dict[Label, Leaves] = defaultdict(int)
         for place, label in enumerate(answers):

@@ -31,7 +31,7 @@ def decode(document: Any) -> Model:
             f"it has format version {version}, which is newer than {VERSION}. Upgrade dtree-rules."
         )
     _expect(version in (1, 2), "a format version", version)  # 2 only adds fields
-    features = _each("feature", document.get("features"), _feature)
+    features = _each("feature", document.get("features"), decode_feature)
     schema = Schema(features, _name(document.get("target")), _labels(document.get("classes")))
     _expect(len(schema.by_name) == len(features), "features with different names", features)
     if "trees" not in document:
@@ -98,7 +98,7 @@ def _flags(fields: dict[Any, Any], *names: str) -> list[bool]:
     return [fields.get(name, False) for name in names]
 
 
-def _feature(fields: Any) -> Feature:
+def decode_feature(fields: Any) -> Feature:
     match fields:
         case {"name": name, "kind": kind, **rest} if kind in get_args(Kind):
             notation = _notation(rest.pop("notation")) if "notation" in rest else None
@@ -167,11 +167,13 @@ def _header(schema: Schema, fields: Any) -> Header:
     for when in cases:
         _expect(isinstance(when, list) and when, "a list of conditions", when)
     whens = tuple([tuple([_condition(schema, each) for each in when]) for when in cases])
-    return _summary(len(schema.classes), fields), whens
+    return decode_summary(len(schema.classes), fields), whens
 
 
-def _summary(classes: int, fields: dict[str, Any]) -> Summary:
+def decode_summary(classes: int, fields: dict[str, Any]) -> Summary:
     match fields:
+        case {"counted": False, **rest} if not (summary := decode_summary(classes, rest)).rows:
+            return evolve(summary, counted=False)
         case {"counts": list(listed), **rest} if classes and rest.keys() <= {"weights"}:
             counts, weights = tuple(map(_count, listed)), rest.get("weights", listed)
             _expect(isinstance(weights, list), "a list of weights", weights)

@@ -33,7 +33,7 @@ from dtree_rules.model.schema import (
     sorted_labels,
 )
 from dtree_rules.model.spans import is_switch
-from dtree_rules.model.summaries import ClassCounts, Mean, answer, pooled
+from dtree_rules.model.summaries import answer, pooled, uncounted
 from dtree_rules.model.texts import is_word
 from dtree_rules.model.times import Clock, as_seconds, first_after, iso
 from dtree_rules.model.tree import Tree, fold, is_spare
@@ -123,16 +123,14 @@ def from_dict(nested: Any, *, target: Name = "target", task: Task | None = None)
 
     def build(head: Any, below: Sequence[Node]) -> Node:
         if not below:
-            votes = tuple(float(label == head) for label in classes)
-            return Leaf(
-                ClassCounts((0,) * len(votes), votes) if votes else Mean(float(head), 0, 0.0, 0.0)
-            )
+            return Leaf(uncounted(schema, head))
         summary = pooled([node.summary for node in below])
         cases = tuple(Case((test,), then) for test, then in zip(head, below, strict=False))
         return Branch(summary, cases, below[-1] if len(below) > len(cases) else Leaf(summary))
 
     features = [_feature(x, tests, quantities.get(x, "number")) for x, tests in seen.items()]
-    return Tree(Schema(features, target, classes), refold(nested, expand, build))
+    schema = Schema(features, target, classes)
+    return Tree(schema, refold(nested, expand, build))
 
 
 def _label(value: Any) -> Label:

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from dtree_rules.model.conditions import AtMost, Condition, OneOf, Present, Test
 from dtree_rules.model.nodes import Branch, Leaf, Node, When
-from dtree_rules.model.schema import Feature, Name
+from dtree_rules.model.schema import Feature, Name, Schema
 from dtree_rules.model.spans import Region, is_switch, union, within
 from dtree_rules.model.tree import Tree
 
@@ -93,14 +93,14 @@ class Column:
         return by_values | (self.admitting[None] if condition.if_missing else 0)
 
 
-def columns_of(tree: Tree, paths: Sequence[When]) -> dict[Name, Column]:
+def columns_of(schema: Schema, paths: Sequence[When]) -> dict[Name, Column]:
     under: dict[Name, dict[Condition, Leaves]] = defaultdict(lambda: defaultdict(int))
     for place, path in enumerate(paths):
         leaf = 1 << place
         for condition in path:
             under[condition.feature][condition] |= leaf
     every = (1 << len(paths)) - 1
-    return {name: Column(tree.schema.by_name[name], under[name], every) for name in under}
+    return {name: Column(schema.by_name[name], under[name], every) for name in under}
 
 
 def reachable_leaves(tree: Tree) -> Iterator[tuple[Leaf, When]]:

@@ -25,8 +25,9 @@ class Rule:
 
     @property
     def confidence(self) -> float | None:
-        """The share of those rows that it got right. None for regression."""
-        return self.summary.confidence if isinstance(self.summary, ClassCounts) else None
+        """The share of those rows that it got right. None for regression, or if uncounted."""
+        summary = self.summary
+        return summary.confidence if isinstance(summary, ClassCounts) and summary.counted else None
 
 
 def to_rules(model: Tree) -> tuple[Rule, ...]:

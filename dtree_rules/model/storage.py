@@ -46,7 +46,7 @@ def to_json(model: Model) -> str:
         "version": _line(VERSION),
         "target": _line(schema.target),
         "classes": _line(schema.classes),
-        "features": _lines([_feature(feature) for feature in schema.features]),
+        "features": _lines([feature_fields(feature) for feature in schema.features]),
     }
     if isinstance(model, Ensemble):
         trees = (_lines(list(map(_node, walk(tree)))) for tree in model.trees)
@@ -67,7 +67,7 @@ def _lines(values: list[Any]) -> str:
     return "[" + ",".join(f"\n    {_line(value)}" for value in values) + "\n  ]"
 
 
-def _feature(feature: Feature) -> dict[str, Any]:
+def feature_fields(feature: Feature) -> dict[str, Any]:
     return asdict(feature, filter=lambda field, value: value != field.default)
 
 
@@ -77,9 +77,14 @@ def _node(node: Node) -> dict[str, Any]:
     if whens:
         fields["cases"] = [[_condition(condition) for condition in when] for when in whens]
     if isinstance(summary, Mean):
-        return fields | asdict(summary)
+        return fields | asdict(summary, filter=lambda field, value: value is not field.default)
     weights = {} if summary.weights == summary.counts else {"weights": summary.weights}
-    return fields | {"counts": summary.counts} | weights
+    return (
+        fields
+        | {"counts": summary.counts}
+        | weights
+        | ({} if summary.counted else {"counted": False})
+    )
 
 
 def _condition(condition: Condition) -> dict[str, Any]:

@@ -17,6 +17,8 @@ class ClassCounts:
 
     counts: tuple[int, ...]
     weights: tuple[float, ...] = field(default=Factory(lambda self: self.counts, takes_self=True))
+    counted: bool = field(default=True, kw_only=True)
+    """False if nobody knows how many rows came here, as after an edit. The counts are then 0."""
 
     @property
     def rows(self) -> int:
@@ -48,6 +50,7 @@ class Mean:
     rows: int
     weight: float
     variance: float
+    counted: bool = field(default=True, kw_only=True)
 
     @property
     def outputs(self) -> tuple[float, ...]:
@@ -61,17 +64,42 @@ def answer(schema: Schema, summary: Summary) -> Label:
     return summary.value if isinstance(summary, Mean) else schema.classes[summary.winner]
 
 
+def uncounted(schema: Schema, label: Label) -> Summary:
+    """An answer that no counts stand behind. Its class has the whole vote."""
+    if schema.classes:
+        return _bare_vote(schema.classes.index(label), len(schema.classes))
+    return Mean(float(label), 0, 0.0, 0.0, counted=False)
+
+
+def _bare_vote(winner: int, classes: int) -> ClassCounts:
+    votes = tuple([float(place == winner) for place in range(classes)])
+    return ClassCounts((0,) * classes, votes, counted=False)
+
+
+def _without_counts(summary: Summary) -> Summary:
+    if isinstance(summary, Mean):
+        return Mean(summary.value, 0, 0.0, 0.0, counted=False)
+    return _bare_vote(summary.winner, len(summary.counts)) if summary.counted else summary
+
+
 def pooled(summaries: Sequence[Summary]) -> Summary:
-    """The summary of all their rows together. Those without rows count only if all are so."""
+    """The summary of all their rows together. Those without rows count only if all are so.
+
+    If one part is uncounted then so is the whole.
+    """
+    counted = all(summary.counted for summary in summaries)
+    summaries = summaries if counted else list(map(_without_counts, summaries))
     parts = [summary for summary in summaries if summary.rows] or summaries
     if isinstance(parts[0], ClassCounts):
         tallies = cast(Sequence[ClassCounts], parts)
         counts = zip(*(tally.counts for tally in tallies), strict=True)
         weights = zip(*(tally.weights for tally in tallies), strict=True)
-        return ClassCounts(tuple(map(sum, counts)), tuple(map(fsum, weights)))
+        return ClassCounts(tuple(map(sum, counts)), tuple(map(fsum, weights)), counted=counted)
     means = cast(Sequence[Mean], parts)
     weight, first = fsum(mean.weight for mean in means), means[0].value
     shares = [(mean.weight / weight if weight else 1 / len(means), mean) for mean in means]
     value = first + fsum(share * (mean.value - first) for share, mean in shares)
     variance = fsum(share * (mean.variance + (mean.value - value) ** 2) for share, mean in shares)
-    return Mean(value, sum(mean.rows for mean in means), weight, variance)
+    return Mean(
+        value, sum(mean.rows for mean in means), weight, variance * counted, counted=counted
+    )

@@ -46,6 +46,11 @@ class Tree:
         names = {condition.feature for condition in conditions(self)}
         return tuple(feature for feature in self.schema.features if feature.name in names)
 
+    @cached_property
+    def is_first_match(self) -> bool:
+        """Whether a row may meet several of its rules, so that their order matters."""
+        return self.ordered or any(when[1:] for n in walk(self) for when in nodes.header(n)[1])
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
             return NotImplemented
