@@ -14,11 +14,7 @@ class SQLite(Sql):
     LANGUAGE, QUOTE, CHARACTER, GREATEST = "SQLite", "`", "char({})", "max"
     NAN = Gap("{} > CAST(9e999 AS REAL)", "{} <= CAST(9e999 AS REAL)", passes_negated=True)
     REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
-    # datetime() would round the fraction of a second, so that is cut out first.
-    DATE = (
-        "datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')) {operator} {moment}"
-    )
-    TIME = "{x} {operator} {moment}"
+    DATE = TIME = "{x} {operator} {moment}"
     # OFFSET keeps the planner from copying a score to each place that names it.
     WITH_SCORES = "(SELECT {result} FROM (SELECT\n{scores}\nLIMIT 1 OFFSET 0))"
 
@@ -37,10 +33,15 @@ class SQLite(Sql):
         """TRUE would mean a column of that name, if there were one."""
         return super().literal(int(label) if isinstance(label, bool) else label)
 
+    def value(self, feature: Feature) -> str:
+        x = super().value(feature)
+        if feature.kind != "date":
+            return x
+        # datetime() would round the fraction of a second, so that is cut out first.
+        return f"datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789'))"
+
     def gaps(self, feature: Feature) -> Sequence[Gap]:
         """SQLite stores NaN as NULL. But a table imported from a CSV file holds '' or 'NA'."""
-        if feature.kind == "date":
-            return [Gap("datetime({}) IS NULL", "datetime({}) IS NOT NULL")]
         if feature.kind == "time":
             return [Gap("time({}) IS NULL", "time({}) IS NOT NULL", raises=True)]
         return super().gaps(feature)
