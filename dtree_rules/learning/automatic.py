@@ -6,6 +6,7 @@ from typing import Unpack
 
 from attrs import evolve
 
+from dtree_rules.engines import as_engine
 from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.complexity import prune_by_folds
 from dtree_rules.learning.examples import Examples, Target, listed
@@ -16,10 +17,10 @@ from dtree_rules.learning.scores import deal_folds
 from dtree_rules.learning.search.bins import Bins
 from dtree_rules.learning.search.building import Builder
 from dtree_rules.learning.search.lists import ListSearch, running_sets
-from dtree_rules.learning.search.pricing import Taste
+from dtree_rules.learning.search.pricing import taste_for_lists, taste_for_trees
 from dtree_rules.learning.search.run import Searcher, find
 from dtree_rules.learning.search.trees import TreeSearch, bin_grower
-from dtree_rules.learning.settings import Settings, set_up
+from dtree_rules.learning.settings import Settings, read_settings, set_up
 from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.model.schema import Name
 from dtree_rules.model.tree import Tree
@@ -27,9 +28,6 @@ from dtree_rules.tables import Data
 
 _FITS = 30
 """The search does about as much work as growing this many trees."""
-_FOR_TREES = {"classification": Taste(0.55, crowding=20), "regression": Taste(0.95)}
-_FOR_LISTS = Taste(0.45)  # short to begin with, a list can afford to care more for accuracy
-_UNDER_A_LIMIT = Taste(0.3)  # whoever sets a limit has said what is short enough
 _GREEDY_ONLY = ("min_samples_split", "min_samples_leaf", "min_weight_leaf", "min_gain")
 
 
@@ -51,6 +49,11 @@ def learn(
         settings: As for `grow`. The search obeys `max_leaves` and `max_depth`. With any other
             limit, the result is a greedy tree, pruned by cross-validation.
     """
+    if engine := as_engine(data, settings.get("threads")):
+        from dtree_rules.learning.levelwise.learners import learn_on
+
+        recipe, options = read_settings(None, settings)
+        return learn_on(engine, target, _wary(recipe, seed), options, listed(keep))
     examples, recipe = _set_up(data, target, keep, seed, settings)
     with team_for(examples, settings.get("threads"), _FITS) as team:
         table = sort_table(examples, team)
@@ -62,7 +65,7 @@ def learn(
         def prepare(bins: Bins) -> Searcher:
             return partial(TreeSearch, bins, bin_grower(bins), recipe)
 
-        taste = _UNDER_A_LIMIT if recipe.max_leaves else _FOR_TREES[table.schema.task]
+        taste = taste_for_trees(recipe, table.schema.task)
         bins, draft = find(table, recipe, prepare, taste, team)
     return Builder(table, bins).tree(draft)
 
@@ -93,17 +96,17 @@ def learn_rules(
 
     with team_for(examples, settings.get("threads"), _FITS) as team:
         table = sort_table(examples, team)
-        bins, draft = find(
-            table, recipe, prepare, _UNDER_A_LIMIT if max_rules else _FOR_LISTS, team
-        )
+        bins, draft = find(table, recipe, prepare, taste_for_lists(recipe), team)
     return Builder(table, bins).decision_list(draft)
 
 
 def _set_up(
     data: Data, target: Target, keep: Sequence[Name], seed: int, settings: Settings
 ) -> tuple[Examples, Recipe]:
-    require_whole("seed", seed, least=0)
     examples, recipe = set_up(data, target, None, settings)
-    return without_identifiers(examples, listed(keep)), evolve(
-        recipe, is_wary=True, seed=int(seed) % 2**63
-    )
+    return without_identifiers(examples, listed(keep)), _wary(recipe, seed)
+
+
+def _wary(recipe: Recipe, seed: int) -> Recipe:
+    require_whole("seed", seed, least=0)
+    return evolve(recipe, is_wary=True, seed=int(seed) % 2**63)

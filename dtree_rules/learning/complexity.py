@@ -71,6 +71,19 @@ def losses_at(skeleton: Skeleton, leaves: Array, targets: Array, weights: Array 
     return losses
 
 
+def losses_by_price(
+    skeleton: Skeleton, prices: Array, alphas: Array, leaves: Array, targets: Array, weights: Array
+) -> Array:
+    """The same two sums for the subtree at each of the rising `alphas`."""
+    losses = losses_at(skeleton, leaves, targets, weights)
+    return np.array([each[0] - above(prices, skeleton.drops(each), alphas) for each in losses.T])
+
+
+def mean_and_error(sums: Array, weight: float, rows: float) -> tuple[Array, Array]:
+    mean, square = sums / weight
+    return mean, np.sqrt(np.maximum(square - mean**2, 0.0) / rows)
+
+
 def cross_validate(
     table: SortedTable, recipe: Recipe, risk: str, alphas: Array, folds: list[Array], team: Team
 ) -> tuple[Array, Array]:
@@ -85,16 +98,12 @@ def cross_validate(
         with quiet():
             grown = grower.grow(recipe, others)
         skeleton, leaves = skeleton_of(grown.tree()), grown.routes.leaves(table.columns, held)
-        losses = losses_at(skeleton, leaves, examples.target.values[held], weights[held])
-        prices = break_even_prices(skeleton, risk)
-        return np.array(
-            [each[0] - above(prices, skeleton.drops(each), alphas) for each in losses.T]
-        )
+        prices, targets = break_even_prices(skeleton, risk), examples.target.values[held]
+        return losses_by_price(skeleton, prices, alphas, leaves, targets, weights[held])
 
     held = weights[np.concatenate(folds)]
-    mean, square = np.sum(team.map(try_fold, range(len(folds)), folds), axis=0) / held.sum()
-    effective_rows = held.sum() ** 2 / (held**2).sum()
-    return mean, np.sqrt(np.maximum(square - mean**2, 0.0) / effective_rows)
+    sums = np.sum(team.map(try_fold, range(len(folds)), folds), axis=0)
+    return mean_and_error(sums, held.sum(), held.sum() ** 2 / (held**2).sum())
 
 
 def prune_by_folds(

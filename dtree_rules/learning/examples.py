@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     weights: Target
     class_weight: Mapping[Any, float] | Literal["balanced"] | None
     threads: int | None
+    bins: int
 
 
 @frozen(eq=False)
@@ -84,7 +85,7 @@ def gather(data: Data, target: Target, options: Options, only: Collection[Name] 
         table, labels = table.take(kept), evolve(labels, values=labels.values[kept])
         row_weights = None if row_weights is None else row_weights[kept]
 
-    labels = as_task(labels, options.get("task"))
+    labels = as_task(labels, options.get("task"), table.rows)
     labels = evolve(labels, values=np.require(labels.values, requirements=["C", "W"]))
     if (class_weight := options.get("class_weight")) is not None:
         by_class = class_weights(labels, row_weights, class_weight)[labels.values.astype(np.intp)]

@@ -4,13 +4,14 @@ from typing import Unpack
 
 from attrs import evolve
 
+from dtree_rules.engines import as_engine
 from dtree_rules.learning.criteria import Criterion
-from dtree_rules.learning.examples import Examples, Options, Target
+from dtree_rules.learning.examples import Examples, Options, Target, gather
 from dtree_rules.learning.grower import Grower, team_for
 from dtree_rules.learning.ordinals import without_order
 from dtree_rules.learning.pruning import pessimistic, pre_pruned
 from dtree_rules.learning.recipe import Recipe
-from dtree_rules.learning.settings import Settings, set_up
+from dtree_rules.learning.settings import Settings, for_task, read_settings, set_up
 from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.model.tree import Tree
 from dtree_rules.tables import Data, as_categories
@@ -28,7 +29,8 @@ def grow(
     """Grow a tree by the exact best split at every node, and leave it unpruned.
 
     Args:
-        data: A path, a data frame, a dict of columns, a list of dicts or a 2-D array.
+        data: A path, a data frame, a dict of columns, a list of dicts or a 2-D array; or a
+            DuckDB relation, a folder of Parquet files or a Spark frame, which stay where they are.
         target: A column's name, or one label for each row.
         criterion: "gini", "entropy", "gain_ratio", "variance" or a `Criterion`. By default
             Gini for classes and variance for numbers.
@@ -38,10 +40,17 @@ def grow(
         settings: The limits `max_depth`, `min_samples_split`, `min_samples_leaf`,
             `min_weight_leaf`, `max_leaves` and `min_gain`; and
             `task`, `categorical`, `ignore`, `text`, `max_words`,
-            `stop_words`, `columns`, `weights`, `class_weight` and `threads`.
+            `stop_words`, `columns`, `weights`, `class_weight`, `threads` and `bins`.
     """
-    examples, recipe = set_up(data, target, criterion, settings)
-    return _grow(examples, evolve(recipe, multiway=multiway), settings, validation)
+    recipe, options = read_settings(criterion, settings)
+    recipe = evolve(recipe, multiway=multiway)
+    if engine := as_engine(data, options.get("threads")):
+        from dtree_rules.learning.levelwise.learners import grow_on
+
+        return _validated(grow_on(engine, target, recipe, options), validation)
+    examples = gather(data, target, options, None)
+    recipe = for_task(recipe, bool(examples.classes))
+    return _validated(_in_memory(examples, recipe, options), validation)
 
 
 def cart(
@@ -64,7 +73,8 @@ def id3(
     examples, recipe = set_up(data, target, criterion, settings)
     columns = [without_order(as_categories(column)) for column in examples.table.columns]
     table = evolve(examples.table, columns=tuple(columns))
-    return _grow(evolve(examples, table=table), evolve(recipe, multiway=True), settings, validation)
+    tree = _in_memory(evolve(examples, table=table), evolve(recipe, multiway=True), settings)
+    return _validated(tree, validation)
 
 
 def c45(
@@ -81,14 +91,16 @@ def c45(
     """
     is_regression = settings.get("task") == "regression"
     criterion = Criterion("variance" if is_regression else "entropy", ratio=True)
-    examples, recipe = set_up(data, target, criterion, settings)
-    tree = _grow(examples, evolve(recipe, multiway=True), settings, validation)
+    tree = grow(data, target, criterion=criterion, multiway=True, validation=validation, **settings)
     return pessimistic(tree) if prune and not is_regression else tree
 
 
-def _grow(examples: Examples, recipe: Recipe, options: Options, validation: Data) -> Tree:
+def _in_memory(examples: Examples, recipe: Recipe, options: Options) -> Tree:
     with team_for(examples, options.get("threads")) as team:
-        tree = Grower(sort_table(examples, team), team).grow(recipe, examples.weights).tree()
+        return Grower(sort_table(examples, team), team).grow(recipe, examples.weights).tree()
+
+
+def _validated(tree: Tree, validation: Data) -> Tree:
     if validation is None:
         return tree
     is_pair = isinstance(validation, tuple) and len(validation) == 2

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any, TypedDict
 
-from attrs import Attribute, field, frozen
+from attrs import Attribute, field, fields_dict, frozen
 
 from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.criteria import Criterion
@@ -48,3 +48,8 @@ class Recipe:
     seed: int = 0
     is_wary: bool = False
     """Take from a subset's gain what its many categories would gain by chance."""
+
+    @property
+    def has_limit(self) -> bool:
+        defaults = fields_dict(Recipe)
+        return any(getattr(self, x) != defaults[x].default for x in Limits.__annotations__)

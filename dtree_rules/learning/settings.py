@@ -25,6 +25,12 @@ def set_up(
     only: Collection[Name] | None = None,
 ) -> tuple[Examples, Recipe]:
     """Check the settings, and read the data as the criterion requires."""
+    recipe, options = read_settings(criterion, settings)
+    examples = gather(data, target, options, only)
+    return examples, for_task(recipe, bool(examples.classes))
+
+
+def read_settings(criterion: str | Criterion | None, settings: Settings) -> tuple[Recipe, Options]:
     for unknown in settings.keys() - Settings.__annotations__.keys():
         raise not_among("option", unknown, Settings.__annotations__)
     limits: dict[str, Any] = {k: v for k, v in settings.items() if k in Limits.__annotations__}
@@ -37,7 +43,10 @@ def set_up(
         if task not in (None, implied):
             raise DtreeError(f"This criterion is for {implied}, but the task is {task}.")
         task = implied
-    examples = gather(data, target, cast(Options, {**settings, "task": task}), only)
-    if not criterion and not examples.classes:
-        recipe = evolve(recipe, criterion=as_criterion("variance"))
-    return examples, recipe
+    return recipe, cast(Options, {**settings, "task": task})
+
+
+def for_task(recipe: Recipe, has_classes: bool) -> Recipe:
+    """Only the default criterion can be at odds with the task."""
+    is_suited = has_classes or recipe.criterion.impurity == "variance"
+    return recipe if is_suited else evolve(recipe, criterion=as_criterion("variance"))

@@ -5,7 +5,7 @@ import numpy as np
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.learning.ordinals import without_order
 from dtree_rules.limits import MOST_CLASSES, require_at_most
-from dtree_rules.model.schema import Task
+from dtree_rules.model.schema import Name, Task
 from dtree_rules.notices import log
 from dtree_rules.tables import Column, as_categories
 from dtree_rules.tables.table import Indices
@@ -17,16 +17,18 @@ _FEW_CLASSES = 30
 
 def labelled_rows(labels: Column) -> Indices:
     kept = np.flatnonzero(~np.isnan(labels.values))
-    if not len(kept):
-        raise DtreeError(f"No row has a value for the target {labels.name!r}.")
-    if len(kept) < len(labels.values):
-        log.warning(
-            "Rows with no %r are left out: %d.", labels.name, len(labels.values) - len(kept)
-        )
+    report_unlabelled(labels.name, len(kept), len(labels.values))
     return kept
 
 
-def as_task(target: Column, task: Task | None) -> Column:
+def report_unlabelled(target: Name, labelled: int, rows: int) -> None:
+    if not labelled:
+        raise DtreeError(f"No row has a value for the target {target!r}.")
+    if labelled < rows:
+        log.warning("Rows with no %r are left out: %d.", target, rows - labelled)
+
+
+def as_task(target: Column, task: Task | None, rows: int) -> Column:
     """The target as categories for classification, or as numbers for regression."""
     if task not in (None, "classification", "regression"):
         raise not_among("task", task, ["classification", "regression"])
@@ -36,7 +38,7 @@ def as_task(target: Column, task: Task | None) -> Column:
             f"give categorical=[{target.name!r}]."
         )
     if task == "classification" or (task is None and _looks_like_classes(target)):
-        return _as_classes(target, is_asked_for=task is not None)
+        return _as_classes(target, rows, is_asked_for=task is not None)
     if target.categories is not None:
         if text := [label for label in target.categories if isinstance(label, str)]:
             raise DtreeError(f"Regression needs numbers, but {target.name!r} holds {text[0]!r}.")
@@ -47,10 +49,9 @@ def as_task(target: Column, task: Task | None) -> Column:
     return target
 
 
-def _as_classes(target: Column, *, is_asked_for: bool) -> Column:
+def _as_classes(target: Column, rows: int, *, is_asked_for: bool) -> Column:
     target = without_order(as_categories(target))
-    count, rows = len(target.categories or ()), len(target.values)
-    subject = f"The target {target.name!r}"
+    count, subject = len(target.categories or ()), f"The target {target.name!r}"
     if not is_asked_for and count > max(0.9 * rows, _FEW_CLASSES):
         raise DtreeError(
             f"{subject} has {count:,} labels in {rows:,} rows, so rules could only memorise "

@@ -8,6 +8,8 @@ import numpy as np
 
 from dtree_rules.kernels.layout import Array
 from dtree_rules.kernels.tuning.binned import Binned
+from dtree_rules.learning.recipe import Recipe
+from dtree_rules.model.schema import Task
 from dtree_rules.notices import progress, quiet
 from dtree_rules.threads import Team
 
@@ -45,12 +47,25 @@ class Search(Protocol):
 
 
 class Taste(NamedTuple):
-    """What length must earn on held-out rows, as multiples of the rate in `_best`."""
+    """What length must earn on held-out rows, as multiples of the rate in `best_trial`."""
 
     brevity: float
     """For each time that a model gets e times as long."""
     crowding: float = 0.0
     """For each leaf per row: leaves of a few rows each are what luck looks like."""
+
+
+_FOR_TREES = {"classification": Taste(0.55, crowding=20), "regression": Taste(0.95)}
+_FOR_LISTS = Taste(0.45)  # short to begin with, a list can afford to care more for accuracy
+_UNDER_A_LIMIT = Taste(0.3)  # whoever sets a limit has said what is short enough
+
+
+def taste_for_trees(recipe: Recipe, task: Task) -> Taste:
+    return _UNDER_A_LIMIT if recipe.max_leaves else _FOR_TREES[task]
+
+
+def taste_for_lists(recipe: Recipe) -> Taste:
+    return _UNDER_A_LIMIT if recipe.max_leaves else _FOR_LISTS
 
 
 class Trial(NamedTuple):
@@ -88,7 +103,7 @@ def choose_price(
         losses = np.concatenate(parts)
         error = losses.std() / sqrt(len(losses))
         trials.append(Trial(price, drafts, losses.mean(), error, sum(sizes) / len(sizes)))
-        best = _best(trials, taste, table)
+        best = best_trial(trials, taste, bool(table.classes), len(table.codes))
         is_full = all(search.is_full(draft) for search, draft in zip(searches, drafts, strict=True))
         has_grown = is_full or trials[-1].log_size > best.log_size + log(2)
         has_peaked = has_grown and sum(trial.price < best.price for trial in trials) >= _PATIENCE
@@ -97,11 +112,10 @@ def choose_price(
         price = min(price * _STEP, baseline * _FIRST_PRICE)
 
 
-def _best(trials: Sequence[Trial], taste: Taste, table: Binned) -> Trial:
+def best_trial(trials: Sequence[Trial], taste: Taste, has_classes: bool, rows: int) -> Trial:
+    """The first trial is of a constant."""
     constant, least = trials[0], min(trials, key=lambda trial: trial.loss)
-    if (
-        not table.classes
-    ):  # a few points of R², unless there are few to win or a perfect model is near
+    if not has_classes:  # a few points of R², unless few are to be won or a perfect model is near
         rate = min(0.045 * constant.loss, (constant.loss - least.loss) / 4, least.loss)
     else:  # half a point of accuracy, unless a class is rare or a perfect model is near
         rate = max(least.standard_error, min(0.005, 0.1 * constant.loss, least.loss))
@@ -110,7 +124,7 @@ def _best(trials: Sequence[Trial], taste: Taste, table: Binned) -> Trial:
     real = [trial for trial in trials if trial.loss + luck * trial.log_size <= constant.loss]
 
     def merit(trial: Trial) -> float:
-        length = taste.brevity * trial.log_size + taste.crowding * trial.size / len(table.codes)
+        length = taste.brevity * trial.log_size + taste.crowding * trial.size / rows
         return trial.loss + rate * length
 
     return min(real, key=merit)

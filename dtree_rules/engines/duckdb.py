@@ -1,0 +1,149 @@
+"""DuckDB, as an engine."""
+
+import glob
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import duckdb
+from attrs import evolve, frozen
+
+from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.errors import DtreeError
+from dtree_rules.tables import Data, Floats
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(["float", "double", "decimal"], "float"),
+    **dict.fromkeys(["tinyint", "smallint", "integer", "bigint", "hugeint"], "integer"),
+    **dict.fromkeys(["utinyint", "usmallint", "uinteger", "ubigint"], "integer"),
+    **dict.fromkeys(["date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"], "date"),
+    **dict.fromkeys(["varchar", "enum"], "text"),
+    "boolean": "boolean",
+    "time": "time",
+    "timestamp with time zone": "instant",
+}
+
+
+@frozen
+class DuckDB(Engine):
+    DIALECT = "duckdb"
+    HASH = "CAST(hash({}) >> 11 AS DOUBLE)"
+    DISTINCT = "list(DISTINCT {0}) FILTER ({0} IS NOT NULL)"
+    ESTIMATE = "approx_count_distinct({})"
+    HASHES = "list_transform({}, lambda v: " + HASH.format("v") + ")"
+
+    native: Any
+    threads: int | None = None
+
+    @classmethod
+    def of_folder(cls, folder: Path, threads: int | None) -> Self:
+        """Every file counts, but for those that writers hide behind `_` or a dot."""
+        inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+        files = [path for path in inside if not any(part[0] in "_." for part in path.parts)]
+        if not files:
+            raise DtreeError(f"The folder {folder} holds no Parquet files.")
+        paths = [glob.escape(str(folder.resolve() / path)) for path in files]
+        is_partitioned = all("=" in str(path.parent) for path in files)
+        with _explained():
+            database = _connect(threads)
+            found = database.read_parquet(
+                paths, union_by_name=True, hive_partitioning=is_partitioned
+            )
+        return cls(found, threads)
+
+    def types(self) -> list[tuple[str, Type]]:
+        kinds = (_TYPES.get(each.id, "other") for each in self.native.types)
+        return list(zip(self.native.columns, kinds, strict=True))
+
+    def seconds(self, x: str, place: int) -> str:
+        return f"floor(epoch({x}))"
+
+    def numbered(self) -> Self:
+        return self.select(**{f"c{i}": sql for i, sql in enumerate(self._columns())})
+
+    def _columns(self) -> Iterator[str]:
+        """Parquet's statistics omit NaN, yet settle DuckDB's tests, unless a call hides them."""
+        for place, kind in enumerate(self.native.types, 1):
+            yield (
+                f"nextafter(#{place}, #{place})" if kind.id in ("float", "double") else f"#{place}"
+            )
+
+    def select(self, **expressions: str) -> Self:
+        return evolve(self, native=self.native.project(_listed(expressions)))
+
+    def aggregate(self, **expressions: str) -> Self:
+        return evolve(self, native=self.native.aggregate(_listed(expressions)))
+
+    def where(self, condition: str) -> Self:
+        return evolve(self, native=self.native.filter(condition))
+
+    def row(self) -> dict[str, Any]:
+        with _explained():
+            return dict(zip(self.native.columns, self.native.fetchall()[0], strict=True))
+
+    def rows(self) -> Data:
+        with _explained():
+            return self.native.distinct().fetchnumpy()
+
+    def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
+        names = ", ".join(f"k{i}" for i in range(len(keys)))
+        keyed = self.native.project("*, " + _listed({f"k{i}": key for i, key in enumerate(keys)}))
+        query = f"SELECT coalesce({names}) AS key, {_listed(aggregates)} FROM keyed"
+        with _explained():
+            return keyed.query("keyed", f"{query} GROUP BY GROUPING SETS ({names})").fetchnumpy()
+
+    @contextmanager
+    def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
+        with TemporaryDirectory() as folder, _connect(self.threads) as database:
+            path = str(Path(folder, "bins.parquet"))
+            with _explained():
+                self._bisected(cuts).write_parquet(path)
+            stored = database.read_parquet(
+                glob.escape(path), file_row_number=True, hive_partitioning=False
+            )
+            yield evolve(self, native=stored.project("* RENAME (file_row_number AS id)"))
+
+    def _bisected(self, cuts: Mapping[str, Floats]) -> Any:
+        """A binary search, one projection a step. A tree of CASEs takes nine times as long."""
+        table = self.native.project("*, " + _listed({f"at_{x}": "1::BIGINT" for x in cuts}))
+        for step in reversed(range(max(map(len, cuts.values())).bit_length())):
+            moves = {}
+            for x, own in cuts.items():
+                if len(own) >> step:
+                    middles = [*own[(1 << step) - 1 :: 2 << step].tolist(), "inf"]
+                    listed = f"'[{', '.join(map(str, middles))}]'::DOUBLE[]"
+                    moves[f"at_{x}"] = f"at_{x} * 2 - ({x} <= ({listed})[at_{x}])::BIGINT"
+            table = table.project(f"* REPLACE ({_listed(moves)})")
+        bins = {x: f"if({x} IS NULL, 0, at_{x})::INTEGER" for x in cuts}
+        return table.project(_listed({x: x for x in self.native.columns} | bins))
+
+    def with_columns(self, expressions: Mapping[str, str]) -> Any:
+        own = map(_named, self.native.columns, self._columns())
+        added = map(_named, expressions, expressions.values())
+        with _explained():
+            return self.native.select(*own).select(duckdb.StarExpression(), *added)
+
+
+def _connect(threads: int | None) -> duckdb.DuckDBPyConnection:
+    # The file cache would grow with the table.
+    config: dict[str, Any] = {"enable_external_file_cache": False, "temp_directory": ""}
+    config |= {"autoinstall_known_extensions": False} | ({"threads": threads} if threads else {})
+    return duckdb.connect(config=config).execute("SET enable_progress_bar = false")
+
+
+def _named(name: str, sql: str) -> duckdb.Expression:
+    return duckdb.SQLExpression(sql).alias(name)
+
+
+def _listed(expressions: Mapping[str, str]) -> str:
+    return ", ".join(f"{sql} AS {name}" for name, sql in expressions.items())
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise DtreeError(f"DuckDB: {str(error).splitlines()[0]}") from error

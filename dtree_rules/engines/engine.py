@@ -1,0 +1,71 @@
+"""What growing and scoring ask of an engine. Expressions are SQL that both engines read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Literal, Self
+
+from dtree_rules.compiler.sql import Dialect
+from dtree_rules.tables import Data, Floats
+
+Type = Literal["float", "integer", "boolean", "text", "date", "instant", "time", "other"]
+"""An instant is a date with a time zone."""
+
+
+class Engine(ABC):
+    """A lazy table. Only `row`, `rows` and `totals` bring anything out of it."""
+
+    DIALECT: ClassVar[Dialect]
+    HASH: ClassVar[str]
+    """A hash of the values {}, as a whole number that a double holds exactly."""
+    DISTINCT: ClassVar[str]
+    """Aggregates {} into a list of its different values, without NULL."""
+    ESTIMATE: ClassVar[str]
+    """Aggregates {} into roughly the length of that list."""
+    HASHES: ClassVar[str]
+    """The hash of each value in the list {}."""
+
+    native: Any
+
+    @abstractmethod
+    def types(self) -> list[tuple[str, Type]]: ...
+
+    @abstractmethod
+    def seconds(self, x: str, place: int) -> str:
+        """The whole seconds of `x`, which holds dates or times as the column at `place` does."""
+
+    @abstractmethod
+    def numbered(self) -> Self:
+        """With the columns named c0, c1 and so on, which keeps users' text out of the queries."""
+
+    @abstractmethod
+    def select(self, **expressions: str) -> Self: ...
+
+    @abstractmethod
+    def aggregate(self, **expressions: str) -> Self: ...
+
+    @abstractmethod
+    def where(self, condition: str) -> Self: ...
+
+    @abstractmethod
+    def row(self) -> dict[str, Any]:
+        """The only row of an aggregate."""
+
+    @abstractmethod
+    def rows(self) -> Data:
+        """All the different rows, in any order."""
+
+    @abstractmethod
+    def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
+        """The aggregates for each `key`. Every row counts under each of the disjoint keys."""
+
+    @abstractmethod
+    def binned(self, cuts: Mapping[str, Floats]) -> AbstractContextManager[Self]:
+        """A stored copy in which these columns count the cuts below each value, from 1.
+
+        NULL becomes 0, and the column `id` numbers the rows.
+        """
+
+    @abstractmethod
+    def with_columns(self, expressions: Mapping[str, str]) -> Any:
+        """The engine's own table, with these columns added."""

@@ -1,0 +1,45 @@
+"""A model's answers as new columns, computed inside the engine by the compiled expression."""
+
+from typing import Any
+
+from dtree_rules.compiler.plan import Output
+from dtree_rules.compiler.sql import to_sql
+from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.ensemble import Model
+from dtree_rules.model.schema import Feature
+
+
+def scored(engine: Engine, model: Model, *outputs: Output) -> Any:
+    """The table with `prediction`, `rule`, or a `probability_` column for each class."""
+    types = dict(engine.types())
+    for feature in model.used_features:
+        if (name := str(feature.name)) not in types:
+            raise not_among("column", feature.name, types)
+        if types[name] not in (suitable := _suitable(feature)):
+            raise DtreeError(
+                f"Column {name!r} has the type {types[name]}, where the model needs "
+                f"{suitable[0]}. Cast it in the query."
+            )
+    wanted: list[tuple[str, str]] = []
+    for output in outputs:
+        labels = model.schema.classes if output == "proba" else (None,)
+        for label in labels:
+            name = {"label": "prediction", "proba": f"probability_{label}", "rule": "rule"}[output]
+            wanted.append((name, to_sql(model, engine.DIALECT, output=output, label=label)))
+    taken, added = {name.lower() for name in types}, {}
+    for name, expression in wanted:
+        while name.lower() in taken:
+            name += "_"
+        taken.add(name.lower())
+        added[name] = expression
+    return engine.with_columns(added)
+
+
+def _suitable(feature: Feature) -> tuple[Type, ...]:
+    if feature.clock:
+        return ("date", "instant") if feature.clock == "date" else ("time",)
+    if feature.takes_text:
+        return ("text",)
+    is_flag = feature.categories and all(isinstance(each, bool) for each in feature.categories)
+    return ("boolean",) if is_flag else ("float", "integer")

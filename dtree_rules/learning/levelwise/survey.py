@@ -1,0 +1,119 @@
+"""A first look at an engine's table, which settles the task and each column's bins."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve, frozen
+
+from dtree_rules.errors import DtreeError, require_whole
+from dtree_rules.learning.examples import Options
+from dtree_rules.learning.identifiers import identifiers_among
+from dtree_rules.learning.levelwise.bins import Bins, for_labels, for_quantiles, for_values
+from dtree_rules.learning.levelwise.intake import Intake, Source
+from dtree_rules.learning.targets import as_task
+from dtree_rules.limits import MOST_CATEGORIES_ON_AN_ENGINE, require_at_most
+from dtree_rules.model.schema import Name, Task
+from dtree_rules.model.times import Clock
+from dtree_rules.notices import log, progress
+from dtree_rules.tables import Column, as_categories, as_column, as_table
+
+BINS = 256
+_SAMPLED_PER_BIN = 100
+_ROWS_SAFE_TO_LIST = 200_000
+
+
+@frozen
+class Survey:
+    features: Mapping[str, Bins]
+    classes: Bins | None
+
+
+class _Listing(NamedTuple):
+    """All the different values of a column."""
+
+    values: Sequence[Any]
+    hashes: Sequence[float]
+
+
+def survey(intake: Intake, options: Options, keep: Sequence[Name] | None) -> Survey:
+    """Unless `keep` is None, identifiers that it does not name are left out."""
+    progress("Surveying")
+    most = options.get("bins", BINS)
+    require_whole("bins", most, least=2)
+    sample = _sample(intake, most * _SAMPLED_PER_BIN)
+    offered = {x: column for x, column in sample.items() if x != "y"}
+    if keep is not None:
+        left_out = identifiers_among(list(offered.values()), keep, intake.rows)
+        offered = {x: column for x, column in offered.items() if column.name not in left_out}
+    few = [x for x, column in offered.items() if len(np.unique(column.values)) <= most + 1]
+    labelled = [x for x in offered if intake.sources[x].holds_labels]
+    listings = _listings(intake, list(dict.fromkeys(["y", *few, *labelled])))
+
+    features, rough = {}, 0
+    for x, column in offered.items():
+        listing = listings.get(x)
+        if listing and x in labelled:
+            features[x] = for_labels(column.name, *listing)
+        elif listing and len(listing.values) <= most:
+            features[x] = for_values(evolve(column, values=np.unique(listing.values) * 1.0))
+        else:
+            values = np.append(column.values, listing.values if listing else [])
+            features[x], rough = for_quantiles(evolve(column, values=values), most), rough + 1
+    if rough:
+        message = "In %d of the columns, cuts are %d quantiles of about %d rows. See bins=."
+        log.warning(message, rough, most - 1, min(intake.rows, most * _SAMPLED_PER_BIN))
+    return Survey(features, _classes(intake, listings.get("y"), options.get("task")))
+
+
+def _sample(intake: Intake, size: int) -> dict[str, Column]:
+    """Rows picked by a hash of their values, so the same whatever their order."""
+    table, fields = intake.table, sorted(intake.sources)
+    picked = table.where(f"{table.HASH.format(', '.join(fields))} % {-(-intake.rows // size)} = 0")
+    columns = as_table(picked.select(**{x: x for x in fields}).rows())
+    return {x: _named(columns[x], source) for x, source in intake.sources.items()}
+
+
+def _named(column: Column, source: Source) -> Column:
+    if source.type in ("date", "instant", "time"):
+        clock: Clock = "time" if source.type == "time" else "date"
+        return Column(source.name, column.values, clock=clock, utc=source.type == "instant")
+    return evolve(column, name=source.name)
+
+
+def _listings(intake: Intake, fields: list[str]) -> dict[str, _Listing]:
+    """For those of the columns that do not have too many values."""
+    table = intake.table
+    if intake.rows > _ROWS_SAFE_TO_LIST:
+        estimates = table.aggregate(**{x: table.ESTIMATE.format(x) for x in fields}).row()
+        for x in list(fields):
+            if estimates[x] > 4 * MOST_CATEGORIES_ON_AN_ENGINE:
+                _require_few(intake.sources[x], estimates[x])
+                fields.remove(x)
+    if not fields:
+        return {}
+    lists = table.aggregate(**{x: table.DISTINCT.format(x) for x in fields})
+    hashes = {f"hash_{x}": table.HASHES.format(x) for x in fields}
+    found = lists.select(**{x: x for x in fields}, **hashes).row()
+    for x in fields:
+        _require_few(intake.sources[x], len(found[x] or ()))
+    return {x: _Listing(found[x] or (), found[f"hash_{x}"] or ()) for x in fields}
+
+
+def _require_few(source: Source, count: int) -> None:
+    if source.holds_labels:
+        subject, advice = f"Column {source.name!r}", f"Leave it out with ignore=[{source.name!r}]."
+        require_at_most(MOST_CATEGORIES_ON_AN_ENGINE, count, subject, "or so categories", advice)
+
+
+def _classes(intake: Intake, listing: _Listing | None, task: Task | None) -> Bins | None:
+    source = intake.sources["y"]
+    if listing is None:
+        if task == "classification":
+            raise DtreeError(f"The target {source.name!r} has too many values to be classes.")
+        as_task(Column(source.name, np.array(intake.extremes, float)), "regression", intake.rows)
+        return None
+    target = as_column(listing.values, source.name)
+    target = as_categories(target) if source.holds_labels else target
+    is_numeric = as_task(target, task, intake.rows).categories is None
+    return None if is_numeric else for_labels(source.name, *listing)

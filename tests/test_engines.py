@@ -1,0 +1,181 @@
+"""Growing and scoring on tables that stay in DuckDB or Spark."""
+
+from datetime import UTC, date, datetime, timedelta
+from itertools import zip_longest
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from attrs import astuple
+from helpers import reloaded
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from strategies import tables
+
+import dtree_rules as dt
+from dtree_rules.learning.levelwise import levels, survey
+from dtree_rules.model.nodes import header
+
+
+@pytest.fixture(scope="module")
+def database():
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(params=["duckdb", "spark"])
+def on_engine(request, database):
+    if request.param == "duckdb":
+        return database.from_arrow
+    return request.getfixturevalue("spark").createDataFrame
+
+
+def customers(rows=2000, *, levels=12):
+    random = np.random.default_rng(0)
+    age, spend = random.integers(0, levels, (2, rows))
+    plan, day = (
+        random.choice(["basic", "it's", "`${x}`", "纹理"], rows),
+        random.integers(0, 9, rows),
+    )
+    score = age / levels + (plan == "basic") * (spend > levels / 3) + day / 9
+    score += random.normal(0, 0.3, rows)
+    return pa.table(
+        {
+            "age.in`years": pa.array(age, mask=random.random(rows) < 0.1),
+            'spend "net"': np.where(random.random(rows) < 0.1, np.nan, spend / 4),
+            "plan": pa.array(plan, mask=random.random(rows) < 0.1),
+            "day": [date(2024, 2, 25) + timedelta(int(n)) for n in day],
+            "seen": [
+                datetime(1969, 12, 31, 20, tzinfo=UTC) + n * timedelta(hours=0.75)
+                for n in spend % 9
+            ],
+            "member": random.random(rows) < 0.3,
+            "weight": random.integers(0, 4, rows) / 2,
+            "score": score,
+            "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0.8, 1.5])],
+        }
+    )
+
+
+def assert_same(tree, expected):
+    """Equal, but for the last digits of sums."""
+    assert tree.schema == expected.schema
+    for node, other in zip_longest(dt.walk(tree), dt.walk(expected)):
+        assert header(node)[1] == header(other)[1]
+        ours, theirs = (np.hstack(astuple(each.summary)) for each in (node, other))
+        assert ours == pytest.approx(theirs, rel=1e-9, abs=1e-9)
+
+
+LIMITS = [{}, {"max_leaves": 3}, {"min_samples_leaf": 2}, {"min_gain": 0.1}, {"multiway": True}]
+CRITERIA = ["gini", "entropy", "gain_ratio", dt.Criterion(lambda shares: 1 - shares.max())]
+
+
+@settings(max_examples=max(settings.default.max_examples // 2, 1))
+@given(st.data(), st.booleans(), st.sampled_from(LIMITS), st.sampled_from(CRITERIA))
+def test_with_few_values_the_tree_is_the_one_in_memory(
+    database, data, regression, limits, criterion
+):
+    columns, labels, weights = data.draw(tables(regression=regression))
+    table = pa.table({**columns, "y": labels, "w": np.ceil(weights or [1] * len(labels))})
+    table = table.select([x for x in table.column_names if table[x].null_count < len(table)])
+    options = {"criterion": "variance" if regression else criterion, **limits}
+    options |= {"weights": "w"} if weights and table.num_columns > 2 else {}
+    assert_same(dt.grow(database.from_arrow(table), "y", **options), dt.grow(table, "y", **options))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "grade", "ignore": ["score"], "max_depth": 4},
+        {"target": "score", "ignore": ["grade"], "weights": "weight", "max_leaves": 6},
+    ],
+)
+def test_every_kind_of_column_gives_the_tree_in_memory(on_engine, options):
+    table = customers()
+    assert_same(dt.grow(on_engine(table), **options), dt.grow(table, **options))
+
+
+def test_class_weights_pruning_and_split_passes_are_as_in_memory(database, monkeypatch):
+    monkeypatch.setattr(levels, "MOST_CELLS_IN_A_PASS", 600)
+    monkeypatch.setattr(survey, "_ROWS_SAFE_TO_LIST", 0)
+    table = customers(400)
+    for weights in (None, {"low": 2.0, "high": 0.5}):
+        options = {"ignore": ["score"], "class_weight": weights, "categorical": ["weight"]}
+        for learner in (dt.c45, dt.cart):
+            tree = learner(database.from_arrow(table), "grade", max_depth=4, **options)
+            assert_same(tree, learner(table, "grade", max_depth=4, **options))
+
+
+def test_quantile_cuts_are_announced_and_count_the_rows_that_they_take(database, caplog):
+    table = customers(8000, levels=10**6)
+    options = {"ignore": ["score"], "max_depth": 5}
+    tree = reloaded(dt.grow(database.from_arrow(table), "grade", bins=32, **options))
+    assert "In 2 of the columns, cuts are 31 quantiles" in caplog.text
+    assert np.bincount(dt.predict_rule(tree, table))[1:].tolist() == [
+        x.support for x in dt.to_rules(tree)
+    ]
+    ours, exact = (
+        np.mean(dt.predict(each, table) == table["grade"].to_numpy())
+        for each in (tree, dt.grow(table, "grade", **options))
+    )
+    assert ours > exact - 0.01
+    shuffled = table.take(np.random.default_rng(0).permutation(len(table)))
+    assert dt.grow(database.from_arrow(shuffled), "grade", bins=32, **options) == tree
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_learn_finds_the_rule_in_noise_and_counts_every_row(database, task, caplog):
+    random = np.random.default_rng(1)
+    x, noise = random.random((2, 6000))
+    y = ((x > 0.3) ^ (random.random(6000) < 0.1)) * 1.0
+    table = pa.table({"id": np.arange(6000), "x": x, "noise": noise, "y": y})
+    tree = dt.learn(database.from_arrow(table), "y", task=task)
+    low, high = dt.to_rules(tree)
+    assert low.conditions[0].test.bound == pytest.approx(0.3, abs=0.01)
+    assert [low.support, high.support] == np.bincount(dt.predict_rule(tree, table))[1:].tolist()
+    assert "identifiers or free text: id" in caplog.text
+
+
+def test_learn_runs_on_spark(spark):
+    table = customers()
+    tree = dt.learn(spark.createDataFrame(table), "grade", ignore=["score"], max_leaves=4)
+    assert [x.support for x in dt.to_rules(tree)] == np.bincount(dt.predict_rule(tree, table))[
+        1:
+    ].tolist()
+    assert dt.leaf_count(tree) > 2
+
+
+def test_a_folder_is_read_whole(tmp_path):
+    table, folder = customers(300).drop(["score"]), tmp_path / "[1]"
+    for part, start in enumerate((0, 150)):
+        (folder / f"part={part}").mkdir(parents=True)
+        pq.write_table(table.slice(start, 150), folder / f"part={part}" / "0000")
+    (folder / "_SUCCESS").touch()
+    tree = dt.grow(folder, "grade", max_depth=2, ignore=["part"])
+    assert_same(tree, dt.grow(table, "grade", max_depth=2))
+    (folder / "part=0" / "notes.txt").write_text("not a table")
+    with pytest.raises(dt.DtreeError, match=r"notes\.txt"):
+        dt.grow(folder, "grade")
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "message"),
+    [
+        ("1 x, 1 AS why", {}, "no column 'y'"),
+        ("1 y", {}, "no column to learn from"),
+        ("1 x, NULL::INT y", {}, "No row has a value"),
+        ("[1] x, 1 y", {}, "ignore="),
+        ("1 x, 1 y, -1 w", {"weights": "w"}, "none negative"),
+        ("1 x, 1 y, NULL::INT w", {"weights": "w"}, "none negative or missing"),
+        ("1 x, 1 y, 0 w", {"weights": "w"}, "All weights are zero"),
+        ("1 x, 'a' y", {"task": "regression"}, "needs numbers"),
+        ("'a' x, 1 y", {"text": ["x"]}, "in memory"),
+        ("range::VARCHAR x, 1 y FROM range(30000)", {}, "categories, and the limit is 20,000"),
+        ("1 x, 1 y FROM range(2000000)", {}, "max_depth"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused_by_name(database, query, options, message):
+    with pytest.raises(dt.DtreeError, match=message):
+        dt.grow(database.sql(f"SELECT {query}"), "y", **options)
