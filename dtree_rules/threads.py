@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
+from threading import Event
 from typing import Any, Self, TypeVar
 
 import numba
@@ -12,6 +13,13 @@ import numba
 from dtree_rules.errors import require_whole
 
 T = TypeVar("T")
+_abandoned = ContextVar[Event | None]("abandoned", default=None)
+
+
+def check_in() -> None:
+    """Long jobs call this often. Ctrl-C reaches only the main thread, and must stop the others."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise CancelledError
 
 
 class Team:
@@ -21,6 +29,7 @@ class Team:
         threads = numba.config.NUMBA_NUM_THREADS if threads is None else threads
         require_whole("threads", threads, least=1)
         self.size = int(threads) if worthwhile else 1
+        self._abandoned = Event()
         self._pool = ThreadPoolExecutor(self.size - 1) if self.size > 1 else None
 
     def map(self, job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
@@ -38,7 +47,11 @@ class Team:
             finally:
                 waiting.clear()  # after an error, the others stop too
 
-        helpers = [self._pool.submit(copy_context().run, drain) for _ in calls[1 : self.size]]
+        def assist() -> None:
+            _abandoned.set(self._abandoned)
+            drain()
+
+        helpers = [self._pool.submit(copy_context().run, assist) for _ in calls[1 : self.size]]
         drain()
         for helper in helpers:
             helper.result()
@@ -53,6 +66,7 @@ class Team:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._abandoned.set()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 

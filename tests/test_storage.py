@@ -99,6 +99,26 @@ def test_any_edit_gives_a_usable_model_or_an_error(model, data):
         compile(dt.to_python(edited), "rules.py", "exec")
 
 
+@given(models | ensembles() | boosted(), st.data())
+def test_any_bytes_give_a_model_that_saves_or_an_error(tmp_path_factory, model, data):
+    content, path = to_json(model).encode(), tmp_path_factory.getbasetemp() / "fuzzed.json"
+    places = st.integers(0, len(content))
+    pieces = st.builds(
+        lambda start, size: content[start : start + size], places, st.integers(0, 99)
+    )
+    words = st.sampled_from([b"9" * 5000, b"1e999", b"NaN", b"-", b"true", b"[" * 9999, b"\\ud800"])
+    start, piece = data.draw(places), data.draw(st.binary() | pieces | words)
+    path.write_bytes(
+        content[:start] + piece + content[start + data.draw(st.integers(0, 3) | places) :]
+    )
+    try:
+        loaded = dt.load(path)
+    except dt.DtreeError as error:
+        assert str(path) in str(error)  # noqa: PT017 - either outcome is allowed
+    else:
+        assert decode(json.loads(to_json(loaded))) == loaded
+
+
 def test_a_failed_write_loses_nothing(tmp_path):
     path = tmp_path / "m.json"
     dt.save(TREE, path)

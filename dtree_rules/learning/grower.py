@@ -19,7 +19,7 @@ from dtree_rules.learning.weights import summable
 from dtree_rules.learning.workspace import fill_settings, new_crop, new_desk, new_plot, new_scratch
 from dtree_rules.notices import progress
 from dtree_rules.tables import Floats
-from dtree_rules.threads import Team
+from dtree_rules.threads import Team, check_in
 
 _CELLS_WORTH_SHARING = 100_000
 _CELLS_WORTH_COMPILING = 5_000
@@ -89,6 +89,7 @@ class Grower(threading.local):
         )
         large = min(large, max(_MOST_CELLS_UNWATCHED // width, 1))
         while advance(plot, top, scratches[0], large):
+            check_in()
             firsts, lasts = zip(
                 *((s.start, s.stop) for s in team.shares(len(plot.columns))), strict=True
             )
@@ -99,6 +100,7 @@ class Grower(threading.local):
 
         def finish(desk: Desk, scratch: Scratch) -> None:
             for done, node in subtrees:
+                check_in()
                 progress("Growing", done, int(waiting))
                 desk.queue["node"][0], desk.focus["waiting"] = node, 1
                 advance(plot, desk, scratch, rows)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from attrs import evolve
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.limits import MOST_LEVELS, require_at_most
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present, Test
 from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Header, from_headers
@@ -151,12 +152,15 @@ def _object(fields: Any) -> dict[str, Any]:
 
 def _tree(schema: Schema, nodes: Any) -> Tree:
     headers = _each("node", nodes, lambda fields: _header(schema, fields))
-    awaited = 1
+    awaited, deepest = [0], 0  # the level of each node still to come
     for place, (_, whens) in enumerate(headers):
         _expect(awaited, "the tree to end", nodes[place])
-        awaited += len(whens) if whens else -1
+        level = awaited.pop()
+        awaited += [level + 1] * (len(whens) + bool(whens))
+        deepest = max(deepest, level)
     if awaited:
-        raise DtreeError(f"the tree lacks at least {awaited} of its nodes.")
+        raise DtreeError(f"the tree lacks at least {len(awaited)} of its nodes.")
+    require_at_most(MOST_LEVELS, deepest, "the tree", "levels")
     return Tree(schema, from_headers(headers))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import asdict
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.limits import MOST_MODEL_BYTES, require_at_most
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present
 from dtree_rules.model.decoding import FORMAT, VERSION, decode
 from dtree_rules.model.ensemble import Ensemble, Model
@@ -28,9 +29,12 @@ def save(model: Model, path: str | PathLike[str]) -> None:
 def load(path: str | PathLike[str]) -> Model:
     """Read a model that `save` wrote. No code in the file is ever run."""
     try:
-        document = json.loads(Path(path).read_bytes())
+        require_at_most(MOST_MODEL_BYTES, Path(path).stat().st_size, str(path), "bytes")
+        content = Path(path).read_bytes()
     except OSError as error:
         raise DtreeError(f"Cannot read {path}: {error.strerror}.") from None
+    try:
+        document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise DtreeError(f"{path} is damaged, or is not a model: {error}.") from None
     try:
@@ -55,7 +59,9 @@ def to_json(model: Model) -> str:
     else:
         fields |= {"ordered": "true"} if model.ordered else {}
         fields["nodes"] = _lines(list(map(_node, walk(model))))
-    return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
+    text = "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n"
+    require_at_most(MOST_MODEL_BYTES, len(text.encode()), "The model's file", "bytes")
+    return text
 
 
 def _line(value: Any) -> str:

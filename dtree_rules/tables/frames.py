@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.limits import MOST_COLUMNS, require_at_most
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.columns import as_column, is_pandas
 from dtree_rules.tables.table import Column, SparseColumn, Table
@@ -67,6 +68,7 @@ def checked_names(given: Iterable[Any]) -> list[Name]:
         if not isinstance(name, str | Integral):
             raise DtreeError(f"A column name must be text or an integer, not {name!r}.")
         names.append(str.__str__(name) if isinstance(name, str) else int(name))
+    require_at_most(MOST_COLUMNS, len(names), "The table", "columns")
     if len(set(names)) < len(names):
         [(name, count)] = Counter(names).most_common(1)
         raise DtreeError(f"{count} columns are named {name!r}. Give each its own name.")
@@ -90,12 +92,14 @@ def _from_array(array: NDArray[Any]) -> Frame:
             f"The data must have rows and columns, but has shape {array.shape}. "
             "Use reshape(-1, 1) for one column, or reshape(1, -1) for one row."
         )
+    require_at_most(MOST_COLUMNS, array.shape[1], "The table", "columns")
     return Frame(range(array.shape[1]), len(array), lambda i: array[:, i], has_names=False)
 
 
 def _from_sparse(matrix: Any) -> Frame:
     if matrix.ndim != 2:
         raise DtreeError(f"The data must have rows and columns, but has shape {matrix.shape}.")
+    require_at_most(MOST_COLUMNS, matrix.shape[1], "The table", "columns")
     matrix = matrix.tocsc().astype(np.float64)  # a copy, which may be tidied in place
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

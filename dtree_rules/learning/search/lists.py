@@ -9,6 +9,7 @@ from dtree_rules.kernels.tuning.binned import Binned
 from dtree_rules.kernels.tuning.lists import LONGEST, RULE, Ledger, list_losses, revise
 from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.search.bins import Bins
+from dtree_rules.threads import check_in
 
 _FEWEST_TRIES, _MOST_TRIES = 6, 120
 _CHANCE_OF_EACH_END = 0.2
@@ -80,6 +81,7 @@ class ListSearch:
         return draft
 
     def _revise(self, draft: Array, price: float, tries: int) -> Array:
+        check_in()
         chances = self._random.random((tries, LONGEST + 3))
         spread = (chances[:, -1] - _CHANCE_OF_EACH_END) / (1 - 2 * _CHANCE_OF_EACH_END)
         places = -np.sort(-(spread * len(draft)).clip(0, len(draft) - 1).astype(np.int64))

@@ -19,7 +19,7 @@ from dtree_rules.learning.recipe import Recipe
 from dtree_rules.learning.search.bins import Bins
 from dtree_rules.learning.sorted_table import sort_table
 from dtree_rules.tables import Column, Table
-from dtree_rules.threads import Team
+from dtree_rules.threads import Team, check_in
 
 _OVERGROWTH = 3
 """Tuning starts from a tree this much larger, or cheaper by the leaf, than the one wanted."""
@@ -118,6 +118,7 @@ class TreeSearch:
         return _as_draft(grown), break_even_prices(skeleton, "error") * skeleton.weights[0]
 
     def _refit(self, draft: Array, price: float, prior: float, *, retune: bool = True) -> Array:
+        check_in()
         new = np.zeros(len(draft), FORK)
         return new[: refit(self._table, self._bench, draft, new, self._rows, price, prior, retune)]
 
