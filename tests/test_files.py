@@ -75,9 +75,6 @@ UNTIDY = {
 @pytest.mark.parametrize("content", UNTIDY.values(), ids=UNTIDY)
 def test_an_untidy_file_reads_as_the_clean_one(save, content):
     assert contents(read_table(save(content))) == CONTENTS
-    rows = open_file(save(content)).reader.cells
-    assert list(rows.fields) == list(CONTENTS)
-    assert [row[0].strip() for row in rows] == CONTENTS["city"]
 
 
 def test_gbk(save):
@@ -109,7 +106,6 @@ def test_the_first_accent_and_the_first_decimal_may_come_late(save, encoding):
         (["1,234", "1,234,567"], [1234.0, 1234567.0]),
         (["1.234", "12"], [1.234, 12.0]),
         (["2", "4", "more"], ["2", "4", "more"]),
-        (["03/04/2026"], ["03/04/2026"]),
         (["", ""], [None, None]),
     ],
 )
@@ -239,8 +235,9 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, pairs, de
     csv.writer(text, delimiter=delimiter).writerows([("id", "x", "y"), *rows])
     path = tmp_path_factory.mktemp("csv") / "table.csv"
     path.write_bytes(text.getvalue().encode())
-    found = open_file(path, quote='"').reader.cells
-    assert (list(found.fields), list(found)) == (["id", "x", "y"], rows)
+    found = open_file(path, quote='"').cells.sample
+    assert list(found) == ["id", "x", "y"]
+    assert [tuple(x or "" for x in row) for row in zip(*found.values(), strict=True)] == rows
 
 
 def test_quotes_in_a_tsv_may_be_ordinary(save):

@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _OPTION = re.compile(
-    r"\b(columns|encoding|delimiter|quote|skip|decimal|missing|categorical|ignore|text|keep|task)="
-    r"(?:\[(.*?)\]|('.*?'|\".*?\"))?"
+    r"\b(sheet|columns|encoding|delimiter|quote|skip|header_rows|footer|decimal|date_order|missing"
+    r"|categorical|numeric|ordered|exact|caseless|ignore|text|keep|task)="
+    r"(?:\[(.*?)\]|('.*?'|\".*?\"|\d+))?"
     r"|^(?:(?:max|min|n)_\w+|seed|threads|alpha|class_weight)(?= must| is for)"
     r"|(?<=takes )max_rules|(?<= and )max_depth"
 )
@@ -76,6 +77,11 @@ def reporting() -> Iterator[None]:
         _reporter.clear()
         log.removeHandler(_reporter)
         log.setLevel(level)
+
+
+def tell(lines: Iterable[str]) -> None:
+    """Print lines that hold users' text, in which nothing is to be taken for an option."""
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def results() -> TextIO:

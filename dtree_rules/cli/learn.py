@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 from typer import Context, Option
 
 import dtree_rules as dt
-from dtree_rules.cli import methods, options, outputs, report
-from dtree_rules.cli.console import results
+from dtree_rules.cli import methods, options, outputs, report, summary
+from dtree_rules.cli.console import results, tell
 from dtree_rules.cli.options import grouped
-from dtree_rules.compiler.words import plural
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log, progress
@@ -33,6 +32,14 @@ def run(
     categorical: Annotated[
         Names, grouped(_COLUMNS, "These hold codes, not quantities.", metavar="A,B")
     ] = None,
+    numeric: Annotated[
+        Names, grouped(_COLUMNS, "These hold quantities, not codes.", metavar="A,B")
+    ] = None,
+    ordered: Annotated[
+        Names, grouped(_COLUMNS, "Categories from low to high. Repeatable.", metavar="COL=A,B")
+    ] = None,
+    exact: Annotated[Names, grouped(_COLUMNS, "In these, Red is not red.", metavar="A,B")] = None,
+    caseless: Annotated[Names, grouped(_COLUMNS, "In these, even M is m.", metavar="A,B")] = None,
     text: Annotated[Names, grouped(_COLUMNS, "Test these for words.", metavar="A,B")] = None,
     max_words: Annotated[int | None, grouped(_COLUMNS, "Words to try in a text: 2000.")] = None,
     stop_words: Annotated[
@@ -83,7 +90,7 @@ def run(
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
     from dtree_rules.learning import held_out
-    from dtree_rules.tables import open_file
+    from dtree_rules.tables import Roles, open_file
 
     pictures = (".dot", ".svg", ".png") if method == "forest" else ()
     endings = [ending for ending in outputs.FORMS if ending not in pictures]
@@ -100,20 +107,18 @@ def run(
     settings = methods.settings(given)
 
     progress("Reading")
-    table = dt.read_table(
-        file,
-        ignore=options.names(*ignore or []),
-        categorical=options.names(*categorical or [], *text or []),
-        **options.reading(context),
-    )
+    lists = ("ignore", "categorical", "numeric", "exact", "caseless", "text")
+    named = {role: options.names(*context.params[role] or []) for role in lists}
+    source = open_file(file, **options.reading(context))
+    table = source.table(Roles(**named, ordered=options.orders(ordered or [])))
+    tell(summary.lines(source, table, named["text"]))
     progress("Learning")
     learner = methods.learner(
         given, validation and open_file(validation, **options.reading(context))
     )
     learned = learner(table, target, **settings)
     model = methods.rewritten(learned, rewrite)
-    rows, size = plural(len(table), "row"), report.size(model)
-    log.info("Task: %s. Read %s and learned %s.", model.schema.task, rows, size)
+    log.info("Task: %s. Learned %s.", model.schema.task, report.size(model))
     outputs.write(model, out or [], given)
     score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
     sections = [

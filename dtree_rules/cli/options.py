@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -11,7 +11,10 @@ from typer import Argument, Context, Option
 
 from dtree_rules.compiler import sql
 from dtree_rules.compiler.plan import Output, Signature
+from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import Model
+from dtree_rules.model.notation import DateOrder
+from dtree_rules.model.schema import Name
 from dtree_rules.model.storage import load
 
 
@@ -19,21 +22,33 @@ def grouped(panel: str, description: str, *flags: str, metavar: str | None = Non
     return Option(*flags, help=description, rich_help_panel=panel, metavar=metavar)
 
 
-TableFile = Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file, gzipped or not.")]
+TableFile = Annotated[
+    Path,
+    Argument(metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or Excel; - is standard input."),
+]
 ModelFile = Annotated[
     Path, Argument(metavar="MODEL", help="A model saved as .json, or rules in a .txt file.")
 ]
 
-_READING = "Reading the file (worked out unless given)"
-Columns = Annotated[
-    str | None, grouped(_READING, "Names, for a file with no header.", metavar="A,B")
-]
-Encoding = Annotated[str | None, grouped(_READING, "Such as utf-8, cp1252 or gbk.")]
-Delimiter = Annotated[str | None, grouped(_READING, r"The character between cells; \t is a tab.")]
-Quote = Annotated[str | None, grouped(_READING, "The character around cells; '' for none.")]
-Skip = Annotated[int | None, grouped(_READING, "The number of lines above the table.")]
-Decimal = Annotated[str | None, grouped(_READING, "The decimal mark: . or ,")]
-Missing = Annotated[list[str] | None, grouped(_READING, "A cell that means missing. Repeatable.")]
+
+def _reading(kind: Any, description: str, metavar: str | None = None) -> Any:
+    panel = "Reading the file (worked out unless given)"
+    return Annotated[kind | None, grouped(panel, description, metavar=metavar)]
+
+
+_READING = {
+    "sheet": _reading(str, "A workbook's sheet, by name or number."),
+    "columns": _reading(str, "Names, for a file with no header.", "A,B"),
+    "encoding": _reading(str, "Such as utf-8, cp1252 or gbk."),
+    "delimiter": _reading(str, r"The character between cells; \t is a tab."),
+    "quote": _reading(str, "The character around cells; '' for none."),
+    "skip": _reading(int, "The number of lines above the table."),
+    "header_rows": _reading(int, "2 if units come under the names."),
+    "footer": _reading(int, "The number of lines below the table."),
+    "decimal": _reading(str, "The decimal mark: . or ,"),
+    "date_order": _reading(DateOrder, "How to read 03/04/2026."),
+    "missing": _reading(list[str], "A cell that means missing. Repeatable.", "CELL"),
+}
 
 _WRITING = "Output"
 Outputs = Annotated[
@@ -77,24 +92,15 @@ def names(*given: str) -> list[str]:
 
 def reads_tables(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command the reading options, which it gets from `reading(context)`."""
-    added = {
-        "columns": Columns,
-        "encoding": Encoding,
-        "delimiter": Delimiter,
-        "quote": Quote,
-        "skip": Skip,
-        "decimal": Decimal,
-        "missing": Missing,
-    }
 
     @wraps(command)
     def run(**given: Any) -> Any:
-        return command(**{name: value for name, value in given.items() if name not in added})
+        return command(**{name: value for name, value in given.items() if name not in _READING})
 
     own = signature(command)
     extra = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in added.items()
+        for name, annotation in _READING.items()
     ]
     vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
     return run
@@ -104,8 +110,17 @@ def reading(context: Context) -> dict[str, Any]:
     """The keywords of `read_table`, for a command that `reads_tables`."""
     given = context.params
     return {
-        **{option: given[option] for option in ("encoding", "quote", "skip", "decimal")},
+        **{option: given[option] for option in _READING},
         "columns": given["columns"] and names(given["columns"]),
         "delimiter": given["delimiter"] and given["delimiter"].replace(r"\t", "\t"),
         "missing": given["missing"] or (),
     }
+
+
+def orders(given: Iterable[str]) -> dict[Name, list[str]]:
+    """Each is written as size=S,M,L."""
+    pairs = [each.partition("=") for each in given]
+    for name, _, order in pairs:
+        if not order:
+            raise DtreeError(f"--ordered takes a column and its order, such as {name}=low,high.")
+    return {name.strip(): names(order) for name, _, order in pairs}

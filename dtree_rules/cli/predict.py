@@ -1,18 +1,23 @@
 """`dtree-rules predict`."""
 
-import csv
-from collections.abc import Container
-from contextlib import nullcontext
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
 import dtree_rules as dt
 from dtree_rules.cli import options, outputs
 from dtree_rules.cli.console import results
+from dtree_rules.compiler.words import plural
+from dtree_rules.model.ensemble import Model
 from dtree_rules.notices import log, progress
 from dtree_rules.writing import replacing
+
+if TYPE_CHECKING:
+    from dtree_rules.tables.annotated import Added
+    from dtree_rules.tables.files import OpenFile
 
 
 @options.reads_tables
@@ -21,40 +26,40 @@ def run(
     model: options.ModelFile,
     file: options.TableFile,
     out: Annotated[
-        Path | None, Option("-o", "--out", metavar="OUT", help="A .csv file to write instead.")
+        Path | None,
+        Option("-o", "--out", metavar="OUT", help="A .csv or .parquet file to write instead."),
     ] = None,
 ) -> None:
     """Print a table as CSV, with each row's prediction, its probability and the rule's number."""
     from dtree_rules.tables import open_file
+    from dtree_rules.tables.annotated import write_annotated
 
-    outputs.check([out] if out else [], [model, file], [".csv"])
+    outputs.check([out] if out else [], [model, file], [".csv", ".parquet"])
     fitted = options.read_model(model)
     progress("Reading")
-    table = open_file(file, **options.reading(context))
-    progress("Predicting")
-    added = {"prediction": list(map(_never_a_formula, dt.predict(fitted, table).tolist()))}
-    if fitted.schema.classes:
-        added["probability"] = dt.predict_proba(fitted, table).max(axis=1).tolist()
-    if isinstance(fitted, dt.Tree):
-        added["rule"] = dt.predict_rule(fitted, table).tolist()
-
-    cells = table.reader.cells
-    with replacing(out) if out else nullcontext(results()) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow([*cells.fields, *(_unused(name, cells.fields) for name in added)])
-        answers = zip(*added.values(), strict=True)
-        writer.writerows(row + answer for row, answer in zip(cells, answers, strict=True))
+    with ExitStack() as stack:
+        rows = write_annotated(
+            open_file(file, **options.reading(context)),
+            partial(_answers, fitted),
+            lambda: (stack.enter_context(replacing(out)) if out else results()).buffer,
+            as_parquet=bool(out and out.suffix.lower() == ".parquet"),
+        )
     if out:
-        log.info("Wrote %s.", out)
+        log.info("Wrote %s to %s.", plural(rows, "row"), out)
 
 
-def _never_a_formula(label: Any) -> Any:
-    """A spreadsheet takes an apostrophe to mean that a cell is text."""
-    is_risky = isinstance(label, str) and label.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{label}" if is_risky else label
+def _answers(model: Model, part: "OpenFile") -> dict[str, "Added"]:
+    from dtree_rules.tables.annotated import Added
 
-
-def _unused(name: str, taken: Container[Any]) -> str:
-    while name in taken:
-        name += "_"
-    return name
+    if classes := model.schema.classes:
+        shares = dt.predict_proba(model, part)
+        winners, highest = shares.argmax(axis=1), shares.max(axis=1)
+        if (shares == highest[:, None]).sum() > len(shares):  # rounding may have made the tie
+            places = {label: place for place, label in enumerate(classes)}
+            winners[:] = [places[label] for label in dt.predict(model, part).tolist()]
+        added = {"prediction": Added(winners, classes), "probability": Added(highest)}
+    else:
+        added = {"prediction": Added(dt.predict(model, part))}
+    if isinstance(model, dt.Tree):
+        added["rule"] = Added(dt.predict_rule(model, part))
+    return added

@@ -5,7 +5,7 @@ from reprlib import repr as brief
 from sys import float_info
 from typing import Any, TypeVar, get_args
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.limits import MOST_LEVELS, require_at_most
@@ -133,15 +133,16 @@ def _aliases(pairs: Any, categories: tuple[Label, ...]) -> list[tuple[str, Label
 
 
 def _notation(fields: Any) -> Notation:
-    defaults: dict[str, Any] = {"decimal": None, "date_format": None, "missing": []}
-    match defaults | _object(fields):
+    match asdict(Notation()) | _object(fields):
         case {
-            "decimal": None | "." | "," as decimal,
-            "date_format": None | str() as date_format,
-            "missing": list(missing),
+            "decimal": None | "." | ",",
+            "unit": None | str(),
+            "date_order": None | "dmy" | "mdy" | "ymd",
+            "caseless": bool(),
+            "missing": [*missing],
             **rest,
         } if not rest and all(isinstance(cell, str) for cell in missing):
-            return Notation(decimal, date_format, missing)
+            return Notation(**fields)
     raise _wrong("a notation", fields)
 
 

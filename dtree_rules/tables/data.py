@@ -8,10 +8,11 @@ import numpy as np
 
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Feature, Name, Schema
-from dtree_rules.tables.cells import Options
 from dtree_rules.tables.columns import UnsupportedCells, as_categories
-from dtree_rules.tables.files import File, FileTable, OpenFile, open_file
-from dtree_rules.tables.frames import Frame, among, as_frame
+from dtree_rules.tables.files import FileTable, OpenFile, open_file
+from dtree_rules.tables.frames import Frame, as_frame
+from dtree_rules.tables.options import Roles
+from dtree_rules.tables.remembered import as_if_from_a_file
 from dtree_rules.tables.table import Column, Table, look_up
 
 Data: TypeAlias = Any
@@ -31,18 +32,20 @@ def as_table(
     only: Collection[Name] | None = None,
 ) -> Table:
     """Encode every column but the ignored ones, which may hold anything."""
+    roles = Roles(ignore=ignore, categorical=categorical, text=text)
     if isinstance(data, str | PathLike):
-        options = Options(columns=None if columns is None else list(columns))
-        return File.open(data, options).table(ignore, categorical, text, only)
-    frame = as_frame(data) if columns is None else as_frame(data).renamed(columns)
-    ignored, as_labels = among(frame.names, ignore), among(frame.names, categorical)
-    as_labels |= among(frame.names, text)
-    typed = data.frame([Feature(x, "text") for x in text]) if isinstance(data, FileTable) else frame
+        data = open_file(data, columns=None if columns is None else list(columns))
+    if isinstance(data, OpenFile):
+        return data.table(roles, only)
+    frame = as_frame(data.recast(roles) if isinstance(data, FileTable) else data)
+    frame = frame if columns is None else frame.renamed(columns)
+    roles.check(frame.names)
+    ignored, as_labels = set(roles.ignore), {*roles.categorical, *roles.text}
     encoded = []
     for name in frame.names:
         if name not in ignored and (only is None or name in only):
             try:
-                column = (typed if name in text else frame).column(name)
+                column = frame.column(name)
             except UnsupportedCells as error:
                 raise DtreeError(f"{error} Leave it out with ignore=[{name!r}].") from None
             encoded.append(as_categories(column) if name in as_labels else column)
@@ -75,7 +78,10 @@ def _places(frame: Frame, schema: Schema) -> dict[Name, Name]:
                 f"The model learned from {len(schema.features)} columns, "
                 f"but the data has {width} and no names to match them by."
             )
-    return {name: name for name in frame.names}
+    trimmed: dict[Name, Name] = {}
+    if frame.library:  # it may have kept the spaces that we trim from a file's header
+        trimmed = {name.strip(): name for name in frame.names if isinstance(name, str)}
+    return trimmed | {name: name for name in frame.names}
 
 
 def _values(frame: Frame, place: Name | None, feature: Feature) -> Column:
@@ -85,7 +91,10 @@ def _values(frame: Frame, place: Name | None, feature: Feature) -> Column:
         raise not_among("column", feature.name, frame.names)
     if place in frame.incomplete and not feature.optional:
         raise DtreeError(f"A row lacks {feature.name!r}. Give None where a value is missing.")
-    return _in_terms_of(feature, frame.column(place))
+    column = frame.column(place)
+    if frame.library and feature.notation:
+        column = as_if_from_a_file(feature, column, frame.library == "pandas")
+    return _in_terms_of(feature, column)
 
 
 def _in_terms_of(feature: Feature, column: Column) -> Column:

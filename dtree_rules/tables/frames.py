@@ -27,6 +27,8 @@ class Frame:
     incomplete: Collection[Name] = ()
     """The keys that some records lack."""
     has_names: bool = True
+    library: str | None = None
+    """What made the data frame, if it is one."""
 
     def column(self, name: Name) -> Column:
         column = as_column(self.cells(name), name)
@@ -57,7 +59,8 @@ def as_frame(data: Any) -> Frame:
     if isinstance(data, list | tuple):
         return _from_records(data) if data and isinstance(data[0], Mapping) else _from_rows(data)
     if is_pandas(data, "DataFrame"):
-        return Frame(checked_names(data.columns.tolist()), len(data), data.__getitem__)
+        names = checked_names(data.columns.tolist())
+        return Frame(names, len(data), data.__getitem__, library="pandas")
     return _from_narwhals(data)
 
 
@@ -167,7 +170,7 @@ def _from_narwhals(data: Any) -> Frame:
             f"Cannot read a {type(data).__name__} as a table. Give a path, a pandas, Polars or "
             "Arrow table, a dict of columns, a list of dicts, or a 2-D array."
         ) from None
-    return Frame(frame.columns, len(frame), frame.get_column)
+    return Frame(frame.columns, len(frame), frame.get_column, library=str(frame.implementation))
 
 
 def _is_sequence(value: object) -> bool:

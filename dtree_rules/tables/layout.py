@@ -4,17 +4,19 @@ DuckDB's sniffer is not asked, because it skips whatever rows spoil its guess.
 """
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from attrs import frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Name
+from dtree_rules.tables.encodings import blocks
+from dtree_rules.tables.options import Options
 
 DELIMITERS = "\t;|,"
 """Equal fits go to the earlier one, which is less likely to be part of a cell."""
@@ -25,8 +27,11 @@ NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 @frozen
 class Layout:
     delimiter: str
+    quote: str
     header: Sequence[Name]
     """One name for each field of a row, or "" where the file gives none."""
+    title_lines: int
+    header_line: int
     lines_above: int
     """How many lines come before the first row of data."""
 
@@ -42,38 +47,41 @@ class Record:
         return max(i for i, cell in enumerate(self.cells, 1) if cell)
 
 
-def find_layout(
-    text: bytes, columns: Sequence[Name] | None, delimiter: str | None, quote: str, skip: int | None
-) -> Layout:
-    if not re.search(rb"[^\s,;|]", text):
+def find_layout(path: Path, options: Options) -> Layout:
+    if not any(re.search(rb"[^\s,;|]", block) for block in blocks(path)):
         raise DtreeError("The file is empty.")
-    candidates = (delimiter or DELIMITERS).replace(quote, "")
-    samples = {d: sample for d in candidates if (sample := _sample(text, d, quote, skip or 0))}
+    columns, skip = options.columns, options.skip or 0
+    quote = '"' if options.quote is None else options.quote
+    candidates = (options.delimiter or DELIMITERS).replace(quote, "")
+    samples = {d: sample for d in candidates if (sample := _sample(path, d, quote, skip))}
     if not samples:
         raise DtreeError("No first row can be found. Check quote= and skip=.")
-    delimiter = max(samples, key=lambda d: _regular_rows(samples[d], columns))
+    delimiter = max(samples, key=lambda d: (_regular_rows(samples[d], columns), -len(samples[d])))
     if not _regular_rows(samples[delimiter], columns):
         delimiter = max(samples, key=lambda d: (len(samples[d][0].cells), d == ","))
     records = samples[delimiter]
-    if columns is not None:
-        has_header = records[0].cells == [str(name) for name in columns]
-        return Layout(delimiter, columns, records[0].last_line if has_header else skip or 0)
-    header = records[0] if skip is not None else _header(records)
-    return Layout(delimiter, header.cells, header.last_line)
+    header = records[0] if columns is not None or options.skip is not None else _header(records)
+    has_header = columns is None or header.cells == [str(name) for name in columns]
+    if not (rows := options.header_rows or has_header):
+        return Layout(delimiter, quote, columns or (), skip, skip, skip)
+    last = records[records.index(header) :][:rows][-1].last_line
+    titles = skip + records.index(header)
+    names = header.cells if columns is None else columns
+    return Layout(delimiter, quote, names, titles, header.last_line, last)
 
 
-def _sample(text: bytes, delimiter: str, quote: str, skip: int) -> list[Record]:
+def _sample(path: Path, delimiter: str, quote: str, skip: int) -> list[Record]:
     """The first records that are not blank."""
-    lines = map(bytes.decode, io.BytesIO(text))
-    reader = csv.reader(
-        islice(lines, skip, None),
-        delimiter=delimiter,
-        quotechar=quote or None,
-        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != " ",
-    )
     records: list[Record] = []
-    with suppress(csv.Error):  # a cell too long for the csv module ends the sample
+    # A cell too long for the csv module ends the sample.
+    with path.open(encoding="utf-8", newline="\n") as lines, suppress(csv.Error):
+        reader = csv.reader(
+            islice(lines, skip, None),
+            delimiter=delimiter,
+            quotechar=quote or None,
+            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+            skipinitialspace=delimiter != " ",
+        )
         while len(records) < SAMPLE_ROWS and (cells := next(reader, None)) is not None:
             if any(cells := [cell.strip() for cell in cells]):
                 records.append(Record(cells, skip + reader.line_num))

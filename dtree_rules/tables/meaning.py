@@ -1,191 +1,195 @@
-"""What a column of text means: numbers, booleans or categories."""
+"""What a column of text means, by its own looks. A doubt is an error."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from decimal import Decimal
-from functools import cached_property
+from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.schema import Feature, Label, Name
-from dtree_rules.tables.cells import Cells, Options, literal
-from dtree_rules.tables.columns import (
-    EXACT_INTEGERS,
-    as_categories,
-    as_numbers_if_all_are,
-    from_codes,
+from dtree_rules.model.notation import DateOrder, Notation
+from dtree_rules.model.schema import Name
+from dtree_rules.notices import log
+from dtree_rules.tables import numerals
+from dtree_rules.tables.columns import as_categories, as_numbers_if_all_are, from_codes, in_order
+from dtree_rules.tables.dates import is_moment, read_moments
+from dtree_rules.tables.numerals import Habit
+from dtree_rules.tables.spellings import (
+    BOOLEANS,
+    Spelt,
+    case_has_meaning,
+    commonest,
+    folded,
+    spaced,
 )
-from dtree_rules.tables.table import Column
+from dtree_rules.tables.table import Column, look_up
 
-BOOLEANS = {"true": True, "false": False}
-MARKERS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", ".")
-"""These are missing values among numbers and booleans, but categories among text."""
-MOSTLY = 0.9
-"""With this share of numbers among its distinct cells, a column's text may be a slip."""
-
-# These patterns mean the same to Python and to DuckDB. A leading zero makes a code, not a number.
-INTEGER = "[+-]?(0|[1-9][0-9]*)"
-CODE = "[+-]?0[0-9]+([.,][0-9]+)?"
-
-
-def _number_pattern(point: str, comma: str) -> str:
-    whole = f"(0|[1-9][0-9]*|[1-9][0-9]?[0-9]?([{comma}][0-9][0-9][0-9])+)"
-    return f"[+-]?(({whole}([{point}][0-9]*)?|[{point}][0-9]+)(e[+-]?[0-9]+)?|inf|infinity)"
-
-
-NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-THOUSANDS = {".": ",", ",": "."}
+_MOSTLY = 0.9
+"""With this share of numbers or dates among its distinct cells, a column's text may be a slip."""
 
 
 @frozen
 class Reader:
-    """Turns the cells of one file into columns."""
+    """Reads the columns of one file. Their declared missing values are already taken out."""
 
-    cells: Cells
-    options: Options
+    habit: Habit
+    date_order: DateOrder | None
 
-    def infer(self, name: Name) -> Column:
-        """Read a column by its own looks. A doubt is an error."""
-        if numbers := self._numbers(name):
-            return numbers
-        column = self._words(name)
-        self._check_not_mostly_numbers(column)
-        return column
+    def infer(self, spelt: Spelt, caseless: bool | None) -> Column:
+        values = spelt.values()
+        if column := self._numbers(values) or self._moments(values) or _booleans(values):
+            return column
+        self._check_for_a_slip(values)
+        return as_numbers_if_all_are(words(spelt, caseless))
 
-    def labels(self, name: Name) -> Column:
-        """Read a column as categories. Doubtful numbers stay as they were typed."""
+    def labels(self, spelt: Spelt, caseless: bool | None) -> Column:
+        """Dates, and numbers with a unit or a doubt, stay as they were typed."""
+        values = spelt.values()
         with suppress(DtreeError):
-            if numbers := self._numbers(name):
-                return as_categories(numbers)
-        return as_categories(self._words(name))
+            column = self._numbers(values) or _booleans(values)
+            if column and not (column.notation and column.notation.unit):
+                return as_categories(column)
+        return words(spelt, caseless)
 
-    def texts(self, name: Name) -> Column:
-        """Read a column as text, whatever it looks like."""
-        return as_categories(self.read_as(name, Feature(name, "text")))
+    def ranks(self, spelt: Spelt, order: Iterable[Any], caseless: bool | None) -> Column:
+        """The categories are spelt as `order` spells them."""
+        order, column = list(order), self.labels(spelt, caseless)
+        wanted = Spelt.of(spelt.name, [str(label) for label in order]).values()
+        if not any(isinstance(label, str) for label in column.categories or ()):
+            with suppress(DtreeError):
+                ranks = self._numbers(wanted) or _booleans(wanted)
+                if ranks and not np.isnan(ranks.values).any():
+                    labels = as_categories(ranks)
+                    return in_order(column, np.array(labels.categories, object)[labels.codes()])
+        column = words(spelt, caseless, [str(label) for label in order])
+        return in_order(column, map(str, order))
 
-    def read_as(self, name: Name, feature: Feature) -> Column:
-        """Read a column as the kind that a model learned from."""
-        if not feature.takes_text and (numbers := self._numbers(name)):
-            return numbers
-        spellings, codes = self.cells.distinct(self.cells.fields[name])
-        known = set(feature.categories)
+    def numeric(self, spelt: Spelt) -> Column:
+        """Codes such as 007 are numbers here, and the unit may be left off."""
+        values = spelt.values()
+        unit = next(filter(None, map(numerals.unit_of, values.spellings)), None)
+        return self.quantities(values, Notation(unit=unit))
 
-        def label(spelling: str) -> Label | None:
-            text = self._text(spelling)
-            if spelling in known and spelling.strip() not in self.options.missing:
-                return spelling
-            if text is None or text in known or not feature.takes_numbers:
-                return text
-            return _value(text, self.options.decimal or ".")
-
-        return from_codes(name, map(label, spellings), codes)
-
-    def _words(self, name: Name) -> Column:
-        spellings, codes = self.cells.distinct(self.cells.fields[name])
-        texts = [self._text(spelling) for spelling in spellings]
-        words = {text.lower() for text in texts if text}.difference(MARKERS)
-        if words and words <= BOOLEANS.keys():
-            return from_codes(name, [BOOLEANS.get(str(text).lower()) for text in texts], codes)
-        return as_numbers_if_all_are(from_codes(name, texts, codes))
-
-    def _text(self, spelling: str) -> str | None:
-        text = spelling.strip()
-        return text if text and text not in self.options.missing else None
-
-    def _numbers(self, name: Name) -> Column | None:
-        """The column, if it holds numbers and nothing else but missing values."""
-        field = self.cells.fields[name]
-        are_integers = self._misfit(field, INTEGER) is None
-        mark = "." if are_integers else self._decimal_mark(name)
-        if mark is None:
-            return None
-        plain = field if are_integers else f"replace({field}, '{THOUSANDS[mark]}', '')"
-        plain = plain if mark == "." else f"replace({plain}, ',', '.')"
-        if self.options.missing:
-            plain = f"if(trim({field}) IN {_sql_list(self.options.missing)}, NULL, {plain})"
-        values = self.cells.array(f"coalesce(TRY_CAST({plain} AS DOUBLE), 'nan')")
-        if np.isnan(values).all():
-            return None
-        if are_integers and (np.abs(values) >= EXACT_INTEGERS).any():
-            spellings, codes = self.cells.distinct(field)
-            exact = [_value(self._text(spelling) or "", mark) for spelling in spellings]
-            return as_numbers_if_all_are(from_codes(name, exact, codes))
-        return Column(name, values)
-
-    def _decimal_mark(self, name: Name) -> str | None:
-        """The mark with which every cell is a number, if there is one."""
-        field, delimiter = self.cells.fields[name], self.cells.delimiter
-        marks = self._marks_that_fit(field)
-        if self.options.decimal or marks in ("", "."):
-            return marks or None
-        if marks == "," and delimiter != ",":  # amid commas, "1,2" may well be a list
-            return marks
-        example = self.cells.first(field, f"regexp_matches({field}, '[0-9][.,]')") or "."
-        if marks == ".,":
-            has_point = "." in example
-            if has_point and delimiter == ",":
-                return "."
-            if len(self._marks_in_use) == 1:
-                return self._marks_in_use
-            if has_point and delimiter != ";" and not self._marks_in_use:
-                return "."
+    def quantities(self, values: Spelt, notation: Notation) -> Column:
+        """A column that has to be numbers."""
+        texts = list(map(numerals.unpadded, numerals.without_unit(values.spellings, notation.unit)))
+        if mark := self.habit.mark(values.name, texts, notation.decimal):
+            column = _as_numbers(values, texts, mark, notation.unit)
+            if column.categories is None:
+                return column
+            return evolve(
+                column, values=look_up(column.categories, column.codes()), categories=None
+            )
+        slip = values.spellings[self._first_slip(texts)]
         raise DtreeError(
-            f"Column {name!r}: {example.strip()!r} can be read in more than one way. Give the "
-            f"decimal mark as decimal='.' or decimal=',', or keep it with categorical=[{name!r}]."
+            f"Column {values.name!r}: expected numbers, but got {slip[:40]!r}. "
+            "Mend that cell, or list it in missing=."
         )
 
-    def _marks_that_fit(self, field: str) -> str:
-        marks = self.options.decimal or ".,"
-        return "".join(mark for mark in marks if self._misfit(field, NUMBER[mark]) is None)
+    def _numbers(self, values: Spelt) -> Column | None:
+        if not values.spellings:
+            return None
+        unit = numerals.unit_of(values.spellings[0])
+        if unit and not all(unit in text for text in values.spellings):
+            return None
+        texts = numerals.without_unit(values.spellings, unit)
+        mark = self.habit.mark(values.name, texts)
+        return _as_numbers(values, texts, mark, unit) if mark else None
 
-    @cached_property
-    def _marks_in_use(self) -> str:
-        """The decimal marks of those columns that leave no doubt."""
-        fits = {self._marks_that_fit(field) for field in self.cells.fields.values()}
-        return "".join(fits & {".", ","})
+    def _moments(self, values: Spelt) -> Column | None:
+        if not (found := read_moments(values.name, values.spellings, self.date_order)):
+            return None
+        if len(found.zoned) > 1:
+            raise DtreeError(f"Column {values.name!r} has a time zone in some rows only.")
+        seconds, notation = look_up(found.seconds, values.codes), Notation(date_order=found.order)
+        return Column(
+            values.name, seconds, clock=found.clock, utc=True in found.zoned, notation=notation
+        )
 
-    def _misfit(self, field: str, pattern: str) -> str | None:
-        """The first cell that neither matches the pattern nor is missing."""
-        condition = rf"""
-            CASE WHEN regexp_full_match({field}, '(?i)\s*({pattern})\s*') THEN false
-            ELSE lower(trim({field})) NOT IN {_sql_list(MARKERS)}
-                AND trim({field}) NOT IN {_sql_list(["", *self.options.missing])} END
-        """
-        return self.cells.first(field, condition)
+    def _first_slip(self, texts: Sequence[str]) -> int:
+        """Of the texts that do not fit the better mark, the first."""
+        misfits = (
+            [i for i, text in enumerate(texts) if not numerals.marks_that_fit([text], mark)]
+            for mark in self.habit.given or ".,"
+        )
+        fewest = min(misfits, key=len)
+        return fewest[0] if fewest else 0
 
-    def _check_not_mostly_numbers(self, column: Column) -> None:
+    def _check_for_a_slip(self, values: Spelt) -> None:
         """One slip would otherwise turn a measurement into thousands of categories."""
-        words = [str(c) for c in column.categories or () if str(c).lower() not in MARKERS]
-        sample = words[:: len(words) // 1000 + 1]
-        points, commas = (_matching(NUMBER[mark], sample) for mark in ".,")
-        if not words or len(points | commas) < MOSTLY * len(sample) or _matching(CODE, words):
+        name, texts = values.name, values.spellings
+        sample = sorted(texts)[:: len(texts) // 200 + 1]
+        enough = max(_MOSTLY * len(sample), 2)
+        if sum(map(is_number, sample)) >= enough and not any(map(numerals.is_code, texts)):
+            units = list(map(numerals.unit_of, texts))
+            unit = max(set(units), key=units.count)
+            bare = numerals.without_unit(texts, unit)
+            is_all_numbers = numerals.marks_that_fit(bare, self.habit.given or ".,")
+            kind = "numbers"
+            slip = texts[units.index(None) if is_all_numbers else self._first_slip(bare)]
+        elif sum(map(is_moment, sample)) >= enough:
+            kind = "dates or times"
+            slip = next((text for text in texts if not is_moment(text)), None) or ""
+            if not slip:
+                raise DtreeError(
+                    f"Column {name!r} holds dates or times that no one form fits. Write them "
+                    f"alike, or read them as labels with categorical=[{name!r}]."
+                )
+        else:
             return
-        mark = self.options.decimal or ("." if len(points) >= len(commas) else ",")
-        slip = self._misfit(self.cells.fields[column.name], NUMBER[mark])
         raise DtreeError(
-            f"Column {column.name!r} holds numbers, but also {slip!r}. Mend that cell, list it "
-            f"in missing=, or read the column as labels with categorical=[{column.name!r}]."
+            f"Column {name!r} holds {kind}, but also {slip[:40]!r}. Mend that cell, list it "
+            f"in missing=, or read the column as labels with categorical=[{name!r}]."
         )
 
 
-def _value(text: str, mark: str) -> Label | None:
-    """One cell, where numbers or booleans are expected. Codes such as 007 are numbers here."""
-    if text.lower() in MARKERS:
-        return None
-    unpadded = re.sub("^([+-]?)0+(?=[0-9])", r"\1", text)
-    if re.fullmatch(INTEGER, unpadded):
-        return int(Decimal(text))  # `int` alone refuses very long text
-    if re.fullmatch(NUMBER[mark], unpadded, re.IGNORECASE) and THOUSANDS[mark] not in text:
-        return float(text.replace(mark, "."))
-    return BOOLEANS.get(text.lower(), text)
+def is_number(text: str) -> bool:
+    return bool(numerals.marks_that_fit(numerals.without_unit([text], numerals.unit_of(text))))
 
 
-def _matching(pattern: str, words: Sequence[str]) -> set[str]:
-    return set(filter(re.compile(pattern, re.IGNORECASE).fullmatch, words))
+def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) -> Column:
+    """Categories, in which spellings that differ only in case or spacing are one."""
+    name, spellings = spelt.name, spelt.spellings
+    is_unsaid = caseless is None
+    caseless = not case_has_meaning([*spellings, *preferred]) if caseless is None else caseless
+    key = folded if caseless else spaced
+    keys = list(map(key, spellings))
+    chosen = {key(label): label for label in preferred}
+    labels = [chosen.get(k, label) for k, label in zip(keys, commonest(spelt, keys), strict=True)]
+    known = {*labels, *preferred}
+    aliases = sorted(pair for pair in zip(spellings, labels, strict=True) if pair[0] not in known)
+    if merged := [pair for pair in aliases if pair[0].strip() != pair[1]]:
+        examples = ", ".join(f"{alias!r} as {label!r}" for alias, label in merged[:3])
+        more = f" and {len(merged) - 3:,} more" if merged[3:] else ""
+        log.warning("In %r, took %s%s. See exact=[%r].", name, examples, more, name)
+    elif is_unsaid and not caseless and (twins := _twins(labels)):
+        log.warning("In %r, kept %r and %r apart. See caseless=[%r].", name, *twins, name)
+    column = from_codes(name, labels, spelt.codes)
+    return evolve(column, aliases=tuple(aliases), notation=Notation(caseless=caseless))
 
 
-def _sql_list(texts: Sequence[str]) -> str:
-    return f"({', '.join(map(literal, texts))})"
+def _twins(labels: Iterable[str]) -> tuple[str, str] | None:
+    seen: dict[str, str] = {}
+    for label in sorted(set(labels)):
+        if (twin := seen.setdefault(label.casefold(), label)) != label:
+            return twin, label
+    return None
+
+
+def _as_numbers(values: Spelt, texts: Sequence[str], mark: str, unit: str | None) -> Column:
+    name: Name = values.name
+    numbers = numerals.parse(name, texts, mark)
+    if numbers and type(numbers[0]) is int:
+        column = as_numbers_if_all_are(from_codes(name, numbers, values.codes))
+    else:
+        column = Column(name, look_up(numbers, values.codes))
+    has_mark = any("." in text or "," in text for text in texts)
+    return evolve(column, notation=Notation(decimal=mark if has_mark else None, unit=unit))
+
+
+def _booleans(values: Spelt) -> Column | None:
+    if values.spellings and all(text.lower() in BOOLEANS for text in values.spellings):
+        flags = [BOOLEANS[text.lower()] for text in values.spellings]
+        return from_codes(values.name, flags, values.codes)
+    return None

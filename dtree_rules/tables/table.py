@@ -56,6 +56,14 @@ class Column:
         aliases = tuple(pair for pair in self.aliases if pair[1] in known)
         return evolve(self, values=values, categories=kept, aliases=aliases)
 
+    def gaps(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.values)))
+
+    def extremes(self) -> tuple[float, float]:
+        """The least and greatest value, which are NaN if there is none."""
+        least, most = (np.fmin, np.fmax)
+        return least.reduce(self.values, initial=np.nan), most.reduce(self.values, initial=np.nan)
+
     def dense(self) -> "Column":
         return self
 

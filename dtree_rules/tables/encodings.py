@@ -1,0 +1,58 @@
+"""Text in any encoding as UTF-8, a block at a time."""
+
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.tables.scratch import Scratch
+
+_BLOCK = 2**18
+_TELLING_BLOCKS = 16
+_ASCII_LOOKALIKES = ("hz", "utf-7")
+"""Encodings for old mail, which would read plain cells such as ~{ab~} as other scripts."""
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """The content in pieces that end with a line, so that no character is cut in two."""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK):
+            yield block + file.readline(_BLOCK)
+
+
+def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> tuple[Path, str]:
+    """A file in which every line ends with a bare line feed, and the encoding that it had."""
+    if encoding is None and all(_is_ascii(block) and b"\r" not in block for block in blocks(path)):
+        return path, "ascii"
+    encoding, copy = encoding or _detect(path), scratch.new_path()
+    try:
+        with path.open(encoding=encoding) as given, copy.open("w", -1, "utf-8", newline="") as file:
+            file.write(given.read(1).removeprefix("\ufeff"))
+            shutil.copyfileobj(given, file, _BLOCK)
+    except (UnicodeError, LookupError) as error:
+        cause = getattr(error, "reason", error)
+        raise DtreeError(f"It is not {encoding} ({cause}). Give the right encoding=.") from None
+    return copy, encoding
+
+
+def _is_ascii(block: bytes) -> bool:
+    return block.isascii() and b"\0" not in block and b"\x1b" not in block
+
+
+def _detect(path: Path) -> str:
+    """chardet sees only the telling blocks, since the first accent may come late."""
+    import chardet
+
+    telling = b"".join(islice((b for b in blocks(path) if not _is_ascii(b)), _TELLING_BLOCKS))
+    if not telling:
+        return "ascii"
+    encoding = chardet.detect(
+        telling,
+        max_bytes=len(telling) + 1,
+        prefer_superset=True,
+        exclude_encodings=_ASCII_LOOKALIKES,
+    )["encoding"]
+    if encoding is None:
+        raise DtreeError("This is not a text file. Save it as CSV, or give its encoding=.")
+    return encoding

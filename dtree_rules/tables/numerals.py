@@ -1,0 +1,126 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5 or 1 234, with a percent or currency sign."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from attrs import frozen
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.schema import Name
+from dtree_rules.tables.columns import EXACT_INTEGERS
+
+_SEPARATORS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\u2009\u202f"
+_MINUS = "\N{MINUS SIGN}"
+_UNIT = re.compile(r"(?:[A-Z]{1,2})?\$|[%€£¥₹₩₽₺₪]")
+_PADDING = re.compile(f"^([+{_MINUS}-]?)0+(?=[0-9])")
+OTHER = {".": ",", ",": "."}
+
+
+def _pattern(mark: str) -> re.Pattern[str]:
+    """A leading zero makes a code, not a number."""
+    point, comma = re.escape(mark), re.escape(OTHER[mark])
+    grouped = rf"[1-9]\d{{0,2}}([{comma}{_SEPARATORS}])\d{{3}}(?:\1\d{{3}})*"
+    indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+    digits = rf"(?:0|[1-9]\d*|{grouped}{indian})(?:{point}\d*)?|{point}\d+"
+    return re.compile(
+        rf"[+{_MINUS}-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
+    )
+
+
+_NUMBER = {mark: _pattern(mark) for mark in OTHER}
+_PLAIN = {
+    mark: str.maketrans({mark: ".", _MINUS: "-"} | dict.fromkeys(other + _SEPARATORS))
+    for mark, other in OTHER.items()
+}
+
+
+def marks_that_fit(texts: Sequence[str], marks: str = ".,") -> str:
+    """The decimal marks with which every text is a number."""
+    return "".join(mark for mark in marks if all(map(_NUMBER[mark].fullmatch, texts)))
+
+
+def is_code(text: str) -> bool:
+    return bool(_PADDING.match(text) and marks_that_fit([unpadded(text)]))
+
+
+def unpadded(text: str) -> str:
+    return _PADDING.sub(r"\1", text)
+
+
+def unit_of(text: str) -> str | None:
+    found = _UNIT.search(text)
+    return found[0] if found else None
+
+
+def without_unit(texts: Iterable[str], unit: str | None) -> list[str]:
+    if unit is None:
+        return list(texts)
+    sign = re.escape(unit)
+    beside = re.compile(rf"^([+{_MINUS}-]?){sign}\s?(?=.*\d$)|(?<=\d)\s?{sign}$")
+    return [beside.sub(r"\1", text, count=1) for text in texts]
+
+
+def parse(name: Name, texts: Sequence[str], mark: str) -> Sequence[float | int]:
+    """Integers that a float would round stay integers."""
+    plain = [text.translate(_PLAIN[mark]) for text in texts]
+    numbers = list(map(float, plain))
+    if max(map(abs, numbers), default=0) < EXACT_INTEGERS:
+        return numbers
+    whole = {text: Decimal(text) for text in plain if text.lstrip("+-").isdigit()}
+    if len(whole) == len(set(plain)):
+        return [int(whole[text]) for text in plain]  # `int` alone refuses very long text
+    for text, number in whole.items():
+        if number not in (float(text), Decimal(repr(float(text)))):
+            raise DtreeError(
+                f"Column {name!r} holds fractions, and also {text[:40]}, which is too long to "
+                f"compare exactly. Read it as labels with categorical=[{name!r}]."
+            )
+    return numbers
+
+
+@frozen
+class Habit:
+    """What a file shows of its decimal mark, to settle a column such as 1,234."""
+
+    given: str | None = None
+    delimiter: str | None = None
+    """None in a format that writes its own numbers."""
+    shown: str = ""
+    """The marks of the columns that leave no doubt."""
+
+    @property
+    def sure(self) -> str | None:
+        if self.given:
+            return self.given
+        return "." if self.delimiter in (",", None) else self.shown if self.shown in OTHER else None
+
+    def usual(self, remembered: str | None) -> str | None:
+        """The mark, for a column in which all cells are plain numbers with it."""
+        if self.given:
+            return self.given
+        guess = (
+            self.sure or remembered or ("." if not self.shown and self.delimiter != ";" else None)
+        )
+        return guess if remembered in (None, guess) or self.delimiter is None else None
+
+    def mark(self, name: Name, texts: Sequence[str], remembered: str | None = None) -> str | None:
+        """The mark with which the texts are to be read, or None if some are not numbers."""
+        marks = marks_that_fit(texts, self.given or ".,")
+        if self.given or marks in ("", "."):
+            return marks or None
+        example = next((text for text in texts if "." in text or "," in text), None)
+        if example is None:
+            return "."
+        if marks == "," and (self.delimiter != "," or remembered == ","):
+            return marks  # amid commas, "1,2" may well be a list
+        if marks == ".," and "." in example and (usual := self.usual(remembered)):
+            return usual
+        if marks == ".," and "," in example:
+            clues = {*self.shown, *(remembered or "")}
+            if len(clues) == 1 or (remembered and len(self.shown) == 2):
+                return remembered or self.shown
+        raise DtreeError(
+            f"Column {name!r}: {example!r} can be read in more than one way. Give the decimal "
+            f"mark as decimal='.' or decimal=',', or keep it with categorical=[{name!r}]."
+        )

@@ -1,0 +1,139 @@
+"""Reading a column as a model's feature was read in training, however little it shows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+import numpy as np
+
+from dtree_rules.errors import DtreeError
+from dtree_rules.model.notation import Notation
+from dtree_rules.model.schema import Feature, Label
+from dtree_rules.notices import log
+from dtree_rules.tables import numerals
+from dtree_rules.tables.columns import as_categories, from_codes
+from dtree_rules.tables.dates import is_moment, read_moments
+from dtree_rules.tables.meaning import Reader
+from dtree_rules.tables.numerals import Habit
+from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt, folded
+from dtree_rules.tables.table import Column, look_up
+
+_LOST_BY_PANDAS = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan", "None"}
+
+
+def read_as(feature: Feature, spelt: Spelt, reader: Reader) -> Column:
+    notation = feature.notation or Notation()
+    if notation.missing:
+        spelt = spelt.without(notation.missing)
+    if feature.kind == "number":
+        return reader.quantities(spelt.values(), notation)
+    if feature.clock:
+        return _moments(feature, spelt.values(), reader)
+    return from_codes(
+        spelt.name, map(_labeller(feature, reader.habit), spelt.spellings), spelt.codes
+    )
+
+
+def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) -> Column:
+    """A data frame's column, for a feature that came from a file. The frame's own reader may have
+    left text that we would have parsed, or parsed what we would have left."""
+    notation = feature.notation or Notation()
+    if feature.is_quantity and column.categories is None:
+        markers = [_value(cell, notation.decimal or ".") for cell in notation.missing]
+        if column.clock or not (numbers := [x for x in markers if isinstance(x, int | float)]):
+            return column
+        return Column(column.name, np.where(np.isin(column.values, numbers), np.nan, column.values))
+    column = as_categories(column)
+    labels, codes = column.categories or (), column.codes()
+    if is_from_pandas and feature.kind == "category" and (codes < 0).any():
+        lost = sorted(_LOST_BY_PANDAS.intersection(feature.categories).difference(labels))
+        if lost:
+            is_sure = len(lost) == 1 and not feature.gaps
+            log.warning(
+                "pandas reads %r as missing, but in %r it is a category%s. "
+                "Give read_csv keep_default_na=False and na_values=[''].",
+                *(lost[0], feature.name, ", so its gaps are taken for that" if is_sure else ""),
+            )
+            if is_sure:
+                labels, codes = (*labels, lost[0]), np.where(codes < 0, len(labels), codes)
+    mark = notation.decimal or "."
+    texts = [repr(x).replace(".", mark) if type(x) is float else str(x) for x in labels]
+    were_parsed = not all(isinstance(label, str) for label in labels)
+    habit = Habit(notation.decimal, None if were_parsed else "\t")
+    return read_as(feature, Spelt(column.name, texts, codes), Reader(habit, None))
+
+
+def _moments(feature: Feature, values: Spelt, reader: Reader) -> Column:
+    order = reader.date_order or (feature.notation and feature.notation.date_order)
+    found = read_moments(values.name, values.spellings, order or None)
+    if found and found.clock == feature.clock:
+        return Column(values.name, look_up(found.seconds, values.codes), clock=feature.clock)
+    texts = sorted(values.spellings, key=is_moment)  # so that the error names a cell at fault
+    seconds = {text: feature.read(text) for text in texts}
+    by_code = map(seconds.get, values.spellings)
+    return Column(values.name, look_up(by_code, values.codes), clock=feature.clock)
+
+
+def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
+    notation = feature.notation or Notation()
+    mark = habit.given or notation.decimal or habit.sure or "."
+    known = feature.codes.keys() | feature.canonical.keys()
+    by_fold = _Matcher(feature, folded)
+    by_value = _Matcher(feature, lambda text: _typed_value(text, mark))
+
+    def label(spelling: str) -> Label | None:
+        text = spelling.strip()
+        if spelling in known:
+            return spelling
+        if not text or text in known:
+            return text or None
+        if notation.caseless and (found := by_fold.find(text)) is not None:
+            return found
+        if feature.takes_numbers:
+            return _value(text, "." if habit.delimiter is None and "," not in text else mark)
+        if habit.delimiter is None and feature.notation and (found := by_value.find(text)):
+            return found  # such as the 1234 that a spreadsheet made of 01234
+        return text
+
+    return label
+
+
+class _Matcher:
+    """Finds the one category that has the same key as a text."""
+
+    def __init__(self, feature: Feature, key: Callable[[str], Hashable]) -> None:
+        self.feature, self.key = feature, key
+        self.groups: dict[Hashable, list[str]] | None = None
+
+    def find(self, text: str) -> str | None:
+        if self.groups is None:
+            self.groups = defaultdict(list)
+            for category in self.feature.categories:
+                if isinstance(category, str):
+                    self.groups[self.key(category)].append(category)
+        found = self.groups.get(self.key(text), [])
+        if found[1:]:
+            raise DtreeError(
+                f"Column {self.feature.name!r}: {text} could be the category {found[0]!r} or "
+                f"{found[1]!r}. Give the column as text, spelt as it was in training."
+            )
+        return found[0] if found else None
+
+
+def _typed_value(text: str, mark: str) -> Hashable:
+    """What another reader would make of a cell. True is not 1 here."""
+    value: Hashable = _value(text, mark)
+    if isinstance(value, str):
+        with suppress(DtreeError):
+            if found := read_moments("", [text]):
+                return found.clock, found.seconds[0]
+    return text if value is None else (isinstance(value, bool), value)
+
+
+def _value(text: str, mark: str) -> Label | None:
+    """One cell, where numbers or booleans are expected. Codes such as 007 are numbers here."""
+    if text.lower() in MARKERS:
+        return None
+    if numerals.marks_that_fit(plain := [numerals.unpadded(text)], mark):
+        return numerals.parse("", plain, mark)[0]
+    return BOOLEANS.get(text.lower(), text)
