@@ -84,7 +84,7 @@ def test_a_tree_that_uses_every_column_is_equal():
 
 def test_how_columns_are_read_survives():
     tree = dt.grow(TABLE, "churn")
-    notation = Notation(",", "%d/%m/%Y", ["n/a; (none)", '"'])
+    notation = Notation(decimal=",", date_order="dmy", missing=["n/a; (none)", '"'])
     features = [evolve(feature, notation=notation) for feature in tree.schema.features]
     again = dt.from_text(dt.to_text(dt.Tree(evolve(tree.schema, features=features), tree.root)))
     assert [feature.notation for feature in again.schema.features] == [notation] * 3
