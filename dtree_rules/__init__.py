@@ -26,6 +26,7 @@ from dtree_rules.model.summaries import ClassCounts, Mean
 from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
+    from dtree_rules.importers import convert
     from dtree_rules.learning.automatic import learn, learn_rules
     from dtree_rules.learning.complexity import pruning_path
     from dtree_rules.learning.forest import forest
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 # These need NumPy, numba or Lark, which take a while to import, so they load on first use.
 _HEAVY = {
+    "importers": ("convert",),
     "learning.automatic": ("learn", "learn_rules"),
     "learning.complexity": ("pruning_path",),
     "learning.forest": ("forest",),
@@ -70,6 +72,7 @@ __all__ = [
     "c45",
     "cart",
     "classify",
+    "convert",
     "depth",
     "entropy",
     "feature_importances",

@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dtree_rules.arrays.grown import Grown
 from dtree_rules.arrays.inputs import locate, read_inputs
 from dtree_rules.arrays.routes import Routes, label_array, pack
 from dtree_rules.kernels.layout import COLUMN, Array
@@ -90,7 +89,8 @@ def _linked(link: Link, scores: Array) -> Array:
 
 
 def _routes(tree: Tree) -> Routes:
-    return tree.source.routes if isinstance(tree.source, Grown) else _in_rule_order(tree)
+    """A tree that was grown or converted has its routes without building a node."""
+    return getattr(tree.source, "routes", None) or _in_rule_order(tree)
 
 
 def _in_rule_order(tree: Tree) -> Routes:

@@ -53,7 +53,7 @@ class Grown:
         return Grown(self.schema, self.inputs, crop)
 
     def __call__(self) -> Node:
-        with _collector_paused():
+        with collector_paused():
             steps: list[Step] = self.crop.steps.tolist()
             summaries, built = self._summaries(), dict[int, Node]()
             for index in range(len(steps) - 1, -1, -1):
@@ -96,7 +96,7 @@ class Grown:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Nodes hold no cycles, yet collecting while making millions would triple the time."""
     was_running = gc.isenabled()
     gc.disable()

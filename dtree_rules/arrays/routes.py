@@ -1,6 +1,6 @@
 """Any tree as a table of steps that a kernel can follow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import inf, nan
 
@@ -11,7 +11,7 @@ from dtree_rules.arrays.inputs import Input
 from dtree_rules.kernels.layout import STEP, SWITCH, Array
 from dtree_rules.kernels.routing import BLOCK, add_outputs, find_leaves
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, is_missing
-from dtree_rules.model.nodes import Leaf, Node, fold
+from dtree_rules.model.nodes import Leaf, Node, When, assemble, fold
 from dtree_rules.model.schema import Label, Name, Schema
 from dtree_rules.model.spans import is_switch
 from dtree_rules.model.summaries import Mean
@@ -79,9 +79,28 @@ def pack(schema: Schema, root: Node) -> Routes:
     return Routes(schema, list(packer.columns), steps, switch, np.array(packer.outputs, np.float64))
 
 
+def with_branches(
+    routes: Routes, branches: Mapping[int, tuple[tuple[When, ...], Sequence[int]]]
+) -> Routes:
+    """Routes that have no switch, with some steps replaced by cases and the steps they lead to."""
+    if not branches:
+        return routes
+    size, packer = len(routes.steps), _Packer(routes.schema, routes.inputs)
+    packer.steps *= size
+    unread = Leaf(Mean(0.0, 0, 0.0, None))  # the packer goes by the cases alone
+    entries = [
+        packer.add(assemble((unread.summary, whens), [unread] * len(below)), below)
+        for whens, below in branches.values()
+    ]
+    steps = np.append(routes.steps, np.array(packer.steps[size:], STEP))
+    steps[list(branches)] = steps[entries]
+    outputs = np.append(routes.outputs, packer.outputs[1:], axis=0)
+    return Routes(routes.schema, routes.inputs, steps, np.array(packer.switch, SWITCH), outputs)
+
+
 class _Packer:
-    def __init__(self, schema: Schema) -> None:
-        self.columns: dict[Input, int] = {}
+    def __init__(self, schema: Schema, inputs: Sequence[Input] = ()) -> None:
+        self.columns = dict(zip(inputs, range(len(inputs)), strict=True))
         self.features = schema.by_name
         self.blank = (1.0,) * max(len(schema.classes), 1)
         # Routing begins at step 0, which will be a copy of the root's.

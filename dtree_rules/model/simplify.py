@@ -39,6 +39,12 @@ def simplify(model: Tree) -> Tree:
     return Tree(model.schema, root, model.ordered)
 
 
+def without_settled_tests(root: Node) -> Node:
+    """The same leaves, less those that no row can reach."""
+    start: tuple[Node, Region] = root, {}
+    return refold(start, _without_settled_tests, assemble)
+
+
 def _without_settled_tests(seed: tuple[Node, Region]) -> tuple[Header, list[tuple[Node, Region]]]:
     node, region = seed
     while isinstance(node, Branch):
