@@ -47,7 +47,10 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(sig, codegen), _FINGERPRINT
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)
+        # numba would first import all that it needs to compile, which takes half a second.
+        found = None
+        with self._guard_against_spurious_io_errors():
+            found = self._load_overload(sig, target_context)
         if found is None:
             _say_once("Compiling for this machine: up to about 15 seconds, this once.")
         return found

@@ -138,7 +138,7 @@ def _notation(fields: Any) -> Notation:
             "decimal": None | "." | ",",
             "unit": None | str(),
             "date_order": None | "dmy" | "mdy" | "ymd",
-            "caseless": bool(),
+            "exact": bool(),
             "missing": [*missing],
             **rest,
         } if not rest and all(isinstance(cell, str) for cell in missing):

@@ -9,14 +9,18 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 @frozen(kw_only=True)
 class Notation:
-    """What the next file may be too short to show."""
+    """What the next file may be too short to show. The defaults are the usual way."""
 
-    decimal: str | None = None
-    """The decimal mark."""
+    decimal: str | None = "."
+    """The decimal mark, or None if the file did not show one."""
     unit: str | None = None
     """The percent or currency sign beside the numbers."""
     date_order: DateOrder | None = None
-    caseless: bool = False
-    """Spellings that differ only in case or spacing are one category."""
+    exact: bool = False
+    """Spellings that differ in case are different categories."""
     missing: tuple[str, ...] = field(default=(), converter=tuple[str, ...])
     """The cells that were declared to mean a missing value."""
+
+
+UNKNOWN = Notation(decimal=None, exact=True)
+"""What may be assumed of a column that did not come from a file."""

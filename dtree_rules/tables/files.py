@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.notation import DateOrder, Notation
+from dtree_rules.model.notation import UNKNOWN, DateOrder, Notation
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.tables.cells import Cells
 from dtree_rules.tables.columns import from_codes
@@ -65,7 +65,8 @@ class OpenFile:
             columns = [self._column(found.pop(name), roles) for name in wishes]
             if is_grid:
                 check_for_sums(columns, self.options)
-            self._check_marks_agree(columns)
+            if not self.reader.habit.sure and not self.reader.habit.shown:
+                _check_marks_agree(columns)
             return Table(tuple(columns), self._rows(columns))
 
     def frame(self, features: Sequence[Feature]) -> Frame:
@@ -83,7 +84,7 @@ class OpenFile:
             return Frame(list(self.cells.fields), self._rows(columns.values()), columns.__getitem__)
 
     def _wish(self, feature: Feature) -> Wish:
-        notation = feature.notation or Notation()
+        notation = feature.notation or UNKNOWN
         mark = self.reader.habit.usual(notation.decimal)
         return Wish([feature.kind], mark, [*self.options.missing, *notation.missing])
 
@@ -94,8 +95,7 @@ class OpenFile:
         missing = self.options.missing
         column = self._meaning(found.without(missing), roles) if isinstance(found, Spelt) else found
         notation = evolve(column.notation or Notation(), missing=missing)
-        if column.categories is None and not column.clock and self.reader.habit.sure == ",":
-            notation = evolve(notation, decimal=notation.decimal or ",")
+        notation = evolve(notation, decimal=notation.decimal or self.reader.habit.sure)
         return evolve(column, notation=notation, optional=column.name in self.cells.incomplete)
 
     def _meaning(self, spelt: Spelt, roles: Roles) -> Column:
@@ -109,16 +109,6 @@ class OpenFile:
             return self.reader.numeric(spelt)
         read = self.reader.labels if name in roles.categorical else self.reader.infer
         return read(spelt, caseless)
-
-    def _check_marks_agree(self, columns: Iterable[Column]) -> None:
-        """A decimal comma far down the file puts in doubt the points that were taken on trust."""
-        marks = {column.notation.decimal: column.name for column in columns if column.notation}
-        habit = self.reader.habit
-        if not habit.sure and not habit.shown and {".", ","} <= marks.keys():
-            raise DtreeError(
-                f"Column {marks[',']!r} has decimal commas, but {marks['.']!r} has points. "
-                "Give the decimal mark as decimal='.' or decimal=','."
-            )
 
 
 @frozen(eq=False, repr=False)
@@ -251,6 +241,17 @@ def _habit(cells: Cells, options: Options) -> Habit:
     samples = (Spelt.of(name, sample) for name, sample in cells.sample.items())
     fits = {marks_that_fit(each.without(options.missing).values().spellings) for each in samples}
     return Habit(options.decimal, cells.origin.delimiter, "".join(sorted(fits & {".", ","})))
+
+
+def _check_marks_agree(columns: Iterable[Column]) -> None:
+    """A decimal comma far down the file puts in doubt the points that were taken on trust."""
+    numbers = (column for column in columns if column.categories is None and not column.clock)
+    marks = {c.notation.decimal: c.name for c in numbers if c.notation and c.gaps() < len(c.values)}
+    if {".", ","} <= marks.keys():
+        raise DtreeError(
+            f"Column {marks[',']!r} has decimal commas, but {marks['.']!r} has points. "
+            "Give the decimal mark as decimal='.' or decimal=','."
+        )
 
 
 def _is_read_as(column: Column, feature: Feature) -> bool:

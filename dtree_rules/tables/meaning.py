@@ -69,7 +69,7 @@ class Reader:
         """Codes such as 007 are numbers here, and the unit may be left off."""
         values = spelt.values()
         unit = next(filter(None, map(numerals.unit_of, values.spellings)), None)
-        return self.quantities(values, Notation(unit=unit))
+        return self.quantities(values, Notation(decimal=None, unit=unit))
 
     def quantities(self, values: Spelt, notation: Notation) -> Column:
         """A column that has to be numbers."""
@@ -166,7 +166,7 @@ def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) ->
     elif is_unsaid and not caseless and (twins := _twins(labels)):
         log.warning("In %r, kept %r and %r apart. See caseless=[%r].", name, *twins, name)
     column = from_codes(name, labels, spelt.codes)
-    return evolve(column, aliases=tuple(aliases), notation=Notation(caseless=caseless))
+    return evolve(column, aliases=tuple(aliases), notation=Notation(exact=not caseless))
 
 
 def _twins(labels: Iterable[str]) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.notation import Notation
+from dtree_rules.model.notation import UNKNOWN
 from dtree_rules.model.schema import Feature, Label
 from dtree_rules.notices import log
 from dtree_rules.tables import numerals
@@ -15,14 +15,14 @@ from dtree_rules.tables.columns import as_categories, from_codes
 from dtree_rules.tables.dates import is_moment, read_moments
 from dtree_rules.tables.meaning import Reader
 from dtree_rules.tables.numerals import Habit
-from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt, folded
+from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt, folded, spaced
 from dtree_rules.tables.table import Column, look_up
 
 _LOST_BY_PANDAS = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan", "None"}
 
 
 def read_as(feature: Feature, spelt: Spelt, reader: Reader) -> Column:
-    notation = feature.notation or Notation()
+    notation = feature.notation or UNKNOWN
     if notation.missing:
         spelt = spelt.without(notation.missing)
     if feature.kind == "number":
@@ -37,7 +37,7 @@ def read_as(feature: Feature, spelt: Spelt, reader: Reader) -> Column:
 def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) -> Column:
     """A data frame's column, for a feature that came from a file. The frame's own reader may have
     left text that we would have parsed, or parsed what we would have left."""
-    notation = feature.notation or Notation()
+    notation = feature.notation or UNKNOWN
     if feature.is_quantity and column.categories is None:
         markers = [_value(cell, notation.decimal or ".") for cell in notation.missing]
         if column.clock or not (numbers := [x for x in markers if isinstance(x, int | float)]):
@@ -75,10 +75,10 @@ def _moments(feature: Feature, values: Spelt, reader: Reader) -> Column:
 
 
 def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
-    notation = feature.notation or Notation()
+    notation = feature.notation or UNKNOWN
     mark = habit.given or notation.decimal or habit.sure or "."
     known = feature.codes.keys() | feature.canonical.keys()
-    by_fold = _Matcher(feature, folded)
+    by_looks = _Matcher(feature, spaced if notation.exact else folded)
     by_value = _Matcher(feature, lambda text: _typed_value(text, mark))
 
     def label(spelling: str) -> Label | None:
@@ -87,7 +87,7 @@ def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
             return spelling
         if not text or text in known:
             return text or None
-        if notation.caseless and (found := by_fold.find(text)) is not None:
+        if feature.notation and (found := by_looks.find(text)) is not None:
             return found
         if feature.takes_numbers:
             return _value(text, "." if habit.delimiter is None and "," not in text else mark)

@@ -120,7 +120,7 @@ def _as_numbers(name: Name, numbers: Any, wish: Wish, sample: Collection[str]) -
     if len(numbers) and max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) >= EXACT_INTEGERS:
         return None
     has_mark = wish.mark and any(wish.mark in text for text in sample)
-    return Column(name, numbers, notation=Notation(decimal=wish.mark) if has_mark else None)
+    return Column(name, numbers, notation=Notation(decimal=wish.mark if has_mark else None))
 
 
 def _as_dates(name: Name, seconds: Any, utc: bool) -> Column | None:
