@@ -36,8 +36,7 @@ def engine(request, tool):
     if name == "spark":
         session = request.getfixturevalue("spark")
         session.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
-        request.addfinalizer(lambda: session.conf.unset("spark.sql.session.timeZone"))
-    return {
+    yield {
         "python": lambda: engines.Python(tool("python3.8"), **options),
         "javascript": lambda: engines.JavaScript(tool("node"), **options),
         "c": lambda: engines.C(tool("gcc")),
@@ -46,6 +45,8 @@ def engine(request, tool):
         "postgresql": lambda: engines.PostgreSQL(request.getfixturevalue("postgres")),
         "spark": lambda: engines.Spark(session),
     }[name]()
+    if name == "spark":
+        session.conf.unset("spark.sql.session.timeZone")
 
 
 def expected(model, output, row):
@@ -77,7 +78,7 @@ def mistakes(engine, cases, outputs=None, types=None):
         held = [row for row in given_rows if all(engine.holds(f, row[f.name]) for f in used)]
         if held:
             codes = {each: engine.compile(model, each) for each in outputs or outputs_of(model)}
-            batches.append(Batch(model, sum(codes.values(), []), held, types))
+            batches.append(Batch(model, [c for each in codes.values() for c in each], held, types))
             layouts.append(codes)
     assert batches
     wrong = []
@@ -339,3 +340,15 @@ def test_deep_chains(engine, levels):
     values = column([-1.0, 0.5, 77.0, 148.5, levels - 1.5, levels - 0.5, None, nan])
     cases = [(chain(levels), values), (chain(levels, nest_in_case=True), values)]
     assert mistakes(engine, cases, ["label"]) == []
+
+
+def test_a_bushy_tree_and_sums_longer_than_an_engine_takes_in_one_chain(engine):
+    random = np.random.default_rng(0)
+    table = {"total": random.random(600), "x": np.append(random.random(500), [nan] * 100)}
+    bushy = dt.grow(table, random.random(600))
+    steps = [dt.grow(table, random.random(600), max_depth=1) for _ in range(3)]
+    many = steps + [dt.Tree(bushy.schema, dt.Leaf(bushy.root.summary))] * 1100 + [bushy]
+    model = dt.Ensemble(many, base=[0.0], link="identity")
+    some = [{"total": a, "x": b} for a, b in zip(*table.values(), strict=True)][::12]
+    some = [{name: float(value) for name, value in row.items()} for row in some]
+    assert mistakes(engine, [(bushy, some), (model, some)], ["label"]) == []

@@ -1,9 +1,10 @@
 """A tree as a CASE, and an ensemble as sums of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import inf
 
+from dtree_rules.compiler.identifiers import identifiers
 from dtree_rules.compiler.lowering import Answer, If, lower
 from dtree_rules.compiler.plan import Combination, Finish, Plan
 from dtree_rules.compiler.spelling import inert, title
@@ -17,13 +18,19 @@ from dtree_rules.model.tree import Tree
 
 Step = tuple[int, str | Answer]
 """A level, with a spelled test or a leaf."""
+_FENCE = "LIMIT 1 OFFSET 0"
+"""Keeps a planner from copying a subquery's expressions to each place that names them."""
+LONGEST_SUM = 500
+"""SQLite takes a chain of 1,000 additions, and PostgreSQL a few thousand."""
 
 
 class Sql(Dialect):
     GREATEST = "greatest"
+    DEEPEST = 40
+    """How many CASEs may nest inside the first."""
     REMARKS: tuple[str, ...] = ()
-    WITH_SCORES: str
-    """Evaluates {result} once the {scores} are known, so that each is written only once."""
+    WITH_SCORES = f"(SELECT {{result}} FROM (SELECT\n{{scores}}\n{_FENCE}) AS scores)"
+    """Gives the scores names, so that each is written only once."""
     SCORE = "s{}"
     """A score in that result, by its number from 1."""
     NAMED = "{score} AS s{number}"
@@ -38,7 +45,16 @@ class Sql(Dialect):
 
     def total(self, terms: Sequence[str]) -> str:
         """The terms, added from left to right."""
-        return "\n+ ".join(terms)
+        first, *rest = terms
+        parts = ["\n+ ".join(rest[n : n + LONGEST_SUM]) for n in range(0, len(rest), LONGEST_SUM)]
+        if len(parts) == 1:
+            return f"{first}\n+ {parts[0]}"
+        (total,) = identifiers(["total"], {str(n).lower() for n in self.schema.by_name}).values()
+        steps = [f"part0 AS (SELECT {first} AS {total})"] + [
+            f"part{n + 1} AS (SELECT {total}\n+ {part} AS {total} FROM part{n} {_FENCE})"
+            for n, part in enumerate(parts)
+        ]
+        return "(WITH " + ",\n".join(steps) + f"\nSELECT {total} FROM part{len(parts)})"
 
     def exp(self, power: str) -> str:
         return f"exp({power})"
@@ -71,7 +87,8 @@ class Sql(Dialect):
 
     def _steps(self, tree: Tree) -> list[Step]:
         statements = lower(tree, is_terse=bool(self.plan.combination))
-        return [(s.level, self.test(s) if isinstance(s, If) else s) for s in statements]
+        steps = [(s.level, self.test(s) if isinstance(s, If) else s) for s in statements]
+        return list(_flattened(steps, self.DEEPEST))
 
     def _case(self, steps: Sequence[Step], result: Callable[[Answer], str]) -> str:
         """A block of statements is a CASE, and the answer that ends it is the ELSE."""
@@ -125,6 +142,20 @@ class Sql(Dialect):
             return f"{powers[self.place]}\n/ ({' + '.join(powers)})"
         whens = (f"  WHEN {s} THEN {c}\n" for s, c in zip(scores, self._classes, strict=True))
         return f"CASE {highest}\n{''.join(whens)}END"
+
+
+def _flattened(steps: Iterable[Step], deepest: int) -> Iterator[Step]:
+    """Below the deepest level, each leaf gets a WHEN with all the tests on its way from there."""
+    path: list[str] = []
+    for level, step in steps:
+        if isinstance(step, str) and level >= deepest:
+            path[level - deepest :] = [step]
+        elif level > deepest:
+            tests = path[: level - deepest]
+            yield deepest, " AND ".join(f"({t})" if tests[1:] and " OR " in t else t for t in tests)
+            yield deepest + 1, step
+        else:
+            yield level, step
 
 
 def _place(plan: Plan, label: Label | None) -> int:

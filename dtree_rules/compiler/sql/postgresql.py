@@ -13,8 +13,6 @@ class PostgreSQL(Sql):
     # A bare comparison would move a zoned column to the session's zone.
     DATE = "extract(epoch FROM {x}) {operator} extract(epoch FROM TIMESTAMP {moment})"
     MATCHES = "({x}) ~ {pattern}"
-    # OFFSET keeps the planner from copying a score to each place that names it.
-    WITH_SCORES = "(SELECT {result} FROM (SELECT\n{scores}\nOFFSET 0) AS scores)"
 
     def double(self, number: float) -> str:
         return f"'{number}'::float8" if isinf(number) else f"{spell(number)}::float8"

@@ -15,8 +15,9 @@ class SQLite(Sql):
     NAN = Gap("{} > CAST(9e999 AS REAL)", "{} <= CAST(9e999 AS REAL)", passes_negated=True)
     REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
     DATE = TIME = "{x} {operator} {moment}"
-    # OFFSET keeps the planner from copying a score to each place that names it.
-    WITH_SCORES = "(SELECT {result} FROM (SELECT\n{scores}\nLIMIT 1 OFFSET 0))"
+
+    DEEPEST = 6  # before 3.46, the parser's stack holds 100 symbols
+    compared = 0
 
     def double(self, number: float) -> str:
         """SQLite rounds twice as it reads, so digits that lie near a tie could tip either way."""
@@ -52,7 +53,11 @@ class SQLite(Sql):
             return super().compare(feature, x, operator, bound)
         if abs(bound) >= 2**53:  # a model rounds an integer to a float first
             x = f"iif(typeof({x}) = 'integer', {x} + 0.0, {x})"
-        return f"{x} {operator} CAST({self.double(bound)} AS REAL)"
+        number = self.double(bound)
+        self.compared += 1
+        if self.compared > 2000:  # each constant is looked up among all before it, so hide it
+            number = f"coalesce({number}, {x})"
+        return f"{x} {operator} CAST({number} AS REAL)"
 
     def search(self, x: str, pattern: str, edge: str) -> str:
         return f"(' ' || {x} || ' ') GLOB '*{edge}{pattern}{edge}*'"
