@@ -18,7 +18,7 @@ from dtree_rules.model.times import Clock
 from dtree_rules.notices import log, progress
 from dtree_rules.tables import Column, as_categories, as_column, as_table
 
-BINS = 256
+_BINS, _BINS_FOR_FEW_ROWS, _FEW_ROWS = 256, 1024, 200_000
 _SAMPLED_PER_BIN = 100
 _ROWS_SAFE_TO_LIST = 200_000
 
@@ -39,7 +39,7 @@ class _Listing(NamedTuple):
 def survey(intake: Intake, options: Options, keep: Sequence[Name] | None) -> Survey:
     """Unless `keep` is None, identifiers that it does not name are left out."""
     progress("Surveying")
-    most = options.get("bins", BINS)
+    most = options.get("bins", _BINS if intake.rows > _FEW_ROWS else _BINS_FOR_FEW_ROWS)
     require_whole("bins", most, least=2)
     sample = _sample(intake, most * _SAMPLED_PER_BIN)
     offered = {x: column for x, column in sample.items() if x != "y"}
