@@ -26,6 +26,8 @@ from dtree_rules.model.summaries import ClassCounts, Mean
 from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
+    from dtree_rules.analysis.tidy import tidy
+    from dtree_rules.analysis.verify import verify
     from dtree_rules.importers import convert
     from dtree_rules.learning.automatic import learn, learn_rules
     from dtree_rules.learning.complexity import pruning_path
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
 # These need NumPy, numba or Lark, which take a while to import, so they load on first use.
 _HEAVY = {
     "importers": ("convert",),
+    "analysis.tidy": ("tidy",),
+    "analysis.verify": ("verify",),
     "learning.automatic": ("learn", "learn_rules"),
     "learning.complexity": ("pruning_path",),
     "learning.forest": ("forest",),
@@ -97,6 +101,7 @@ __all__ = [
     "read_table",
     "save",
     "simplify",
+    "tidy",
     "to_c",
     "to_decision_list",
     "to_dict",
@@ -107,6 +112,7 @@ __all__ = [
     "to_sql",
     "to_text",
     "variance",
+    "verify",
     "walk",
 ]
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from dtree_rules.cli import compile as compile_command
-from dtree_rules.cli import convert, learn, predict
+from dtree_rules.cli import convert, learn, predict, tidy, verify
 from dtree_rules.cli.console import in_command_terms, reporting
 from dtree_rules.errors import DtreeError
 
@@ -22,6 +22,8 @@ app.command("learn")(learn.run)
 app.command("compile")(compile_command.run)
 app.command("predict")(predict.run)
 app.command("convert")(convert.run)
+app.command("tidy")(tidy.run)
+app.command("verify")(verify.run)
 
 
 def main(arguments: list[str] | None = None) -> int:

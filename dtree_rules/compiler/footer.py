@@ -20,6 +20,7 @@ from dtree_rules.model.tree import Tree
 LINE_WIDTH = 116
 MOST_UNUSED_COLUMNS = 40
 MOST_UNUSED_CATEGORIES = 20
+FROM_FILE = "file"
 _FOR_READING = ("notation", "optional", "utc")
 """All that is said of an unused column. Its labels may be people's names."""
 
@@ -121,7 +122,9 @@ def _column(feature: Feature, named: set[Label] | None) -> str:
     fields = feature_fields(feature if named is None else _abridged(feature, named))
     if named is None:
         fields = {key: fields[key] for key in _FOR_READING if key in fields}
-    categories = fields.pop("categories", ())
+    categories, notation = fields.pop("categories", ()), fields.pop("notation", None)
+    # That a column came from a file matters, in itself, only to how categories are matched.
+    fields |= notation or ({FROM_FILE: True} if notation == {} and categories else {})
     settings = [feature.kind] * (feature.kind not in ("number", "category")) + [
         key if value is True else f"{key}={json.dumps(value)}"
         for key, value in fields.items()

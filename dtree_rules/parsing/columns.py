@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from math import inf, nextafter
 from typing import Any, cast, get_args
 
-from attrs import evolve
+from attrs import evolve, fields_dict
 
+from dtree_rules.compiler.footer import FROM_FILE
 from dtree_rules.compiler.text import STAND_INS, stand_in
 from dtree_rules.compiler.words import spell
 from dtree_rules.errors import DtreeError
 from dtree_rules.limits import MOST_COLUMNS, require_at_most
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, Present
 from dtree_rules.model.decoding import decode_feature
+from dtree_rules.model.notation import Notation
 from dtree_rules.model.schema import Feature, Kind, Name
 from dtree_rules.model.texts import is_word
 from dtree_rules.model.times import RANGES
@@ -130,13 +132,17 @@ def _declared(entry: ColumnEntry) -> Feature:
     fields: dict[str, Any] = {"kind": "number"}
     if entry.categories is not None:
         fields = {"kind": "category", "categories": list(map(label_of, entry.categories))}
+    notation: dict[str, Any] = {}
     for setting in entry.settings:
         key, _, value = setting.partition("=")
         try:
             found = json.loads(value.replace("“", '"').replace("”", '"') or "true")
         except (ValueError, RecursionError):
             raise DtreeError(f"the {key} of {entry.name} is damaged.") from None
-        fields |= {"kind": key} if key in get_args(Kind) else {key: found}
+        if key == FROM_FILE or key in fields_dict(Notation):
+            notation = fields["notation"] = notation | ({} if key == FROM_FILE else {key: found})
+        else:
+            fields |= {"kind": key} if key in get_args(Kind) else {key: found}
     return decode_feature(fields | {"name": name_of(entry.name)})
 
 

@@ -152,6 +152,7 @@ class _Reader(Transformer[str, Any]):
 
 
 _ADVICE = {
+    r"^tree$": "If this is a model of LightGBM, convert it first.",
     r"^\s*if .*:$|\(rule \d+: ": "The nested style cannot be read back; numbered rules can.",
     r"\d,\d+\b(?! row)": "Write numbers with a decimal point and no commas.",
     r"\bor\b(?! missing).*\bthen\b": "For 'or', write two rules, or a set: plan in {basic, gold}.",
@@ -159,7 +160,8 @@ _ADVICE = {
     r"^(?![\s\d.)]*(if|el|always|other|rules|columns|answers))": "A rule starts with if, elif or "
     "else, and a comment with #.",
     "": "Tests look like: age <= 30, plan is basic, plan in {basic, gold}. A name or value that "
-    "holds punctuation, or a word such as 'and', 'in' or 'not', goes in double quotes.",
+    "holds punctuation, or a word such as 'and', 'in' or 'not', goes in double quotes, and a "
+    "note after #.",
 }
 
 

@@ -67,6 +67,8 @@ class Sql(Dialect):
         remarks = [title(self.schema).replace("rules.", f"rules, for {self.LANGUAGE}.")]
         if self.plan.output == "proba":
             remarks.append(f"Gives the share of {spell(self.schema.classes[self.place])}.")
+        if self.plan.output == "rule":
+            remarks.append("Gives the number of the rule that applies.")
         remarks += self.REMARKS
         if combination:
             body = self._combined(combination)
