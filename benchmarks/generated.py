@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -17,7 +16,7 @@ import dtree_rules as dt
 
 ROWS = 2000
 JAVASCRIPT = """
-const rows = JSON.parse((await import("node:fs")).readFileSync(0));
+const rows = JSON.parse((await import("node:fs")).readFileSync(0)).map(MAKE);
 let best = Infinity;
 for (const end = performance.now() + 700; performance.now() < end; ) {
   const start = performance.now();
@@ -54,10 +53,10 @@ def python(source, name, apply, rows):
     return seconds / len(rows) * 1e9
 
 
-def javascript(source, call, rows):
+def javascript(source, call, rows, make="(x) => x"):
     with TemporaryDirectory() as folder:
         path = Path(folder, "main.mjs")
-        path.write_text(source + JAVASCRIPT.replace("CALL", call))
+        path.write_text(source + JAVASCRIPT.replace("CALL", call).replace("MAKE", make))
         return float(subprocess.check_output(["node", path], input=json.dumps(rows).encode()))
 
 
@@ -69,36 +68,45 @@ def c(source, call, rows):
 
 
 def calls(fitted, x):
-    """Nanoseconds a call in each language: ours by mapping, ours by arguments, and m2cgen's."""
+    """Nanoseconds a call in each language: our default, our quickest signature, and m2cgen's."""
     model = dt.convert(fitted)
     output = "proba" if model.schema.classes else "label"  # which is what m2cgen gives
     names = [feature.name for feature in model.used_features]
     used = x[:, [list(model.schema.by_name).index(name) for name in names]]
     records = [dict(zip(names, row, strict=True)) for row in used.tolist()]
     ours = partial(dt.to_python, model, output=output)
-    yield "Python", (
-        python(ours(), "predict", map, records),
-        python(ours(signature="args"), "predict", starmap, list(map(tuple, used.tolist()))),
-        python(m2cgen.export_to_python(fitted), "score", map, x.tolist()),
+    yield (
+        "Python",
+        (
+            python(ours(), "predict", map, records),
+            python(ours(signature="args"), "predict", starmap, list(map(tuple, used.tolist()))),
+            python(m2cgen.export_to_python(fitted), "score", map, x.tolist()),
+        ),
     )
     ours = partial(dt.to_javascript, model, output=output)
-    spread = ", ".join(f"row[{n}]" for n in range(len(names)))
-    yield "JavaScript", (
-        javascript(ours(), "predict(row)", records),
-        javascript(ours(signature="args"), f"predict({spread})", used.tolist()),
-        javascript(m2cgen.export_to_javascript(fitted), "score(row)", x.tolist()),
+    typed = "(x) => Float64Array.from(x)"
+    yield (
+        "JavaScript",
+        (
+            javascript(ours(), "predict(row)", records),
+            javascript(ours(signature="array"), "predict(row)", used.tolist(), typed),
+            javascript(m2cgen.export_to_javascript(fitted), "score(row)", x.tolist()),
+        ),
     )
     padded = x.copy()
     padded[:, : len(names)] = used
     call, theirs = "predict((predict_row *)x[i])", "score(x[i])"
     if model.schema.classes:
-        call, theirs = f"(*(predict_shares *)out = {call}, out[i % 2])", "(score(x[i], out), out[i % 2])"
+        call, theirs = (
+            f"(*(predict_shares *)out = {call}, out[i % 2])",
+            "(score(x[i], out), out[i % 2])",
+        )
     ours = c(dt.to_c(model, output=output), call, padded)
     yield "C", (ours, ours, c(m2cgen.export_to_c(fitted), theirs, x))
 
 
 def compare_calls():
-    heading("model", "language", "ns, row", "ns, arguments", "ns, m2cgen", "times faster, at best")
+    heading("model", "language", "ns, default", "ns, quickest", "ns, m2cgen", "times faster")
     forest = {"n_estimators": 20, "max_depth": 7, "max_features": 4, "random_state": 0}
     ratios = {}
     for name, classes, estimator in [
@@ -110,30 +118,27 @@ def compare_calls():
         ("20 trees, regression", 0, RandomForestRegressor(**forest)),
     ]:
         x, y = synthetic(10_000, classes)
-        for language, (row, arguments, theirs) in calls(estimator.fit(x, y), x[:ROWS]):
-            ratios.setdefault(language, []).append(ratio := theirs / min(row, arguments))
-            show(name, language, *(f"{ns:.1f}" for ns in (row, arguments, theirs)), ratio)
+        for language, (default, quickest, theirs) in calls(estimator.fit(x, y), x[:ROWS]):
+            ratios.setdefault(language, []).append(ratio := theirs / quickest)
+            show(name, language, *(f"{ns:.1f}" for ns in (default, quickest, theirs)), ratio)
     for language, found in ratios.items():
         summarise(language, found)
-
-
-def timed(job, *arguments):
-    start = time.process_time()
-    result = job(*arguments)
-    return time.process_time() - start, result
 
 
 def compare_generating(trees):
     fitted = RandomForestRegressor(trees, max_depth=8, max_features=2, random_state=0)
     fitted.fit(*synthetic(5000, 0))
-    heading(f"{trees} trees of depth 8", "s", "s, m2cgen", "times faster", "MB", "MB, m2cgen", "share")
+    heading(
+        f"{trees} trees of depth 8", "s", "s, m2cgen", "times faster", "MB", "MB, m2cgen", "share"
+    )
     for language in "python", "javascript", "c":
-        ours, source = timed(lambda to: to(dt.convert(fitted)), getattr(dt, f"to_{language}"))
-        theirs, other = timed(getattr(m2cgen, f"export_to_{language}"), fitted)
+        to, export = getattr(dt, f"to_{language}"), getattr(m2cgen, f"export_to_{language}")
+        ours, source = fastest(lambda to=to: to(dt.convert(fitted)), most=4)
+        theirs, other = fastest(partial(export, fitted), most=4)
         sizes = len(source) / 1e6, len(other) / 1e6
         show(language, ours, theirs, theirs / ours, *sizes, sizes[0] / sizes[1])
 
 
-sys.setrecursionlimit(10_000)  # for m2cgen
-compare_generating(500)
+sys.setrecursionlimit(10_000)  # for m2cgen, whose time grows with the square of the trees
+compare_generating(int(sys.argv[1]) if sys.argv[1:] else 500)
 compare_calls()

@@ -103,7 +103,9 @@ const tagged = (value) =>
 const answers = [];
 for (const [names, keys, rows] of JSON.parse(readFileSync(0))) {
   const asRow = (row) => [Object.fromEntries(keys.map((key, i) => [key, row[i]]))];
-  const calls = rows.map((row) => row.map(revived)).map((row) => (keys ? asRow(row) : row));
+  const asArray = (row) => [Float64Array.from(row, (value) => value ?? NaN)];
+  const asCall = { row: asRow, args: (row) => row, array: asArray }[process.argv[2]];
+  const calls = rows.map((row) => asCall(row.map(revived)));
   const modules = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
   answers.push(names.map((name, i) => calls.map((call) => tagged(modules[i][name](...call)))));
 }
@@ -116,18 +118,17 @@ console.log(JSON.stringify(answers));
             for name, _, source in batch.codes:
                 (folder / f"{name}.mjs").write_text(source, "utf-8")
             keys = [str(feature.name) for feature in batch.model.used_features]
-            keys = None if self.options.get("signature") == "args" else keys
             rows = [list(map(self.tagged, row)) for row in cells(batch)]
             jobs.append(([name for name, _, _ in batch.codes], keys, rows))
         (folder / "driver.mjs").write_text(self.DRIVER)
-        command = [self.program, folder / "driver.mjs"]
+        command = [self.program, folder / "driver.mjs", self.options.get("signature", "row")]
         printed = subprocess.check_output(command, input=json.dumps(jobs).encode())
         return [[[*map(self.revived, each)] for each in job] for job in json.loads(printed)]
 
     def tagged(self, value):
         if isinstance(value, datetime) and value.tzinfo:
             return ["date", value.isoformat(timespec="milliseconds")]
-        if isinstance(value, datetime | time) or hasattr(value, "isoformat"):
+        if hasattr(value, "isoformat"):
             return value.isoformat()
         if isinstance(value, float) and not isfinite(value):
             return ["number", json.dumps(value)]

@@ -18,21 +18,22 @@ from hypothesis import strategies as st
 from strategies import AWKWARD, WORDS, boosted, ensembles, grown_trees, trees
 
 import dtree_rules as dt
+from dtree_rules.compiler import lowering
 from dtree_rules.compiler.spelling import Speller
+from dtree_rules.compiler.sql import DIALECTS
 from dtree_rules.model.answering import read_row, scores
 from dtree_rules.model.links import linked
 from dtree_rules.model.times import as_seconds
 from dtree_rules.testing import rows
 
-SQL = ["sqlite", "duckdb", "postgresql", "spark"]
-TARGETS = ["python", "python args", "javascript", "javascript args", "c", *SQL]
-in_sql = pytest.mark.parametrize("engine", SQL, indirect=True)
+TARGETS = ["python", "python args", "javascript", "javascript args", "c", *DIALECTS]
+in_sql = pytest.mark.parametrize("engine", DIALECTS, indirect=True)
 
 
 @pytest.fixture(params=TARGETS)
 def engine(request, tool):
-    name, *signature = request.param.split()
-    options = {"signature": "args"} if signature else {}
+    name, _, signature = request.param.partition(" ")
+    options = {"signature": signature or "row"}
     if name == "spark":
         session = request.getfixturevalue("spark")
         session.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
@@ -152,6 +153,33 @@ def test_any_model(engine, corpus):
     cases = [case for case in corpus if can_express(engine, case[0])]
     assert len(cases) > len(corpus) / 2
     assert mistakes(engine, cases) == []
+
+
+@pytest.mark.parametrize("engine", ["javascript array"], indirect=True)
+def test_any_model_of_numbers_over_an_array(engine, corpus):
+    cases = [case for case in corpus if can_express(engine, case[0])]
+    assert len(cases) > 20
+    assert mistakes(engine, cases) == []
+
+
+def test_any_tree_laid_out_as_the_deepest_are(engine, corpus, monkeypatch):
+    monkeypatch.setattr(lowering, "COMFORTABLE_NESTING", 0)
+    for dialect in DIALECTS.values():
+        monkeypatch.setattr(dialect, "DEEPEST", 0)
+    cases = [case for case in corpus[: len(corpus) // 4] if can_express(engine, case[0])]
+    assert mistakes(engine, cases, ["rule"]) == []
+
+
+@pytest.mark.parametrize("engine", ["spark"], indirect=True)
+def test_spark_answers_alike_when_it_compiles_to_java(engine, corpus):
+    """Over a small table of values, Spark only interprets."""
+    rule = "org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation"
+    engine.connection.conf.set("spark.sql.optimizer.excludedRules", rule)
+    cases = [case for case in corpus[::12] if can_express(engine, case[0])]
+    try:
+        assert mistakes(engine, cases) == []
+    finally:
+        engine.connection.conf.unset("spark.sql.optimizer.excludedRules")
 
 
 def test_the_suite_catches_a_broken_target(engine, corpus, monkeypatch):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from dtree_rules.compiler import javascript_helpers
 from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
@@ -9,7 +10,7 @@ from dtree_rules.compiler.procedure import Procedure, reader
 from dtree_rules.compiler.spelling import Gap, inert, is_flag, title
 from dtree_rules.compiler.words import quote, spell
 from dtree_rules.model.ensemble import Model
-from dtree_rules.model.schema import Feature, Label
+from dtree_rules.model.schema import Feature, Label, Name
 from dtree_rules.model.texts import needle
 from dtree_rules.model.times import iso
 
@@ -32,8 +33,10 @@ def to_javascript(
     """A module that exports `predict(row)`, or with `signature="args"` one parameter a column.
 
     It returns the label or number, the shares of the classes (`"proba"`), or the rule's number.
+    With `signature="array"`, the quickest, the row is a Float64Array of number columns.
     """
-    return JavaScript(Plan(model, output), name, signature).source()
+    target = _OverArray if signature == "array" else JavaScript
+    return target(Plan(model, output), name, signature).source()
 
 
 class JavaScript(Procedure):
@@ -64,10 +67,10 @@ class JavaScript(Procedure):
         return f"{'!' * negated}{x}.includes({self.literal(needle(word))})"
 
     def source(self) -> str:
-        if not self.takes_args:
+        if self.signature == "row":
             self.require_distinct(self.features, str)
         parameters = self.arguments(self.features) if self.takes_args else "row"
-        body = [*map(self._read, self.features), *self.decision()]
+        body = [*self.reading(), *self.decision()]
         function = self.block(f"export function {self.name}({parameters}) {{", body)
         members = [
             self.block(
@@ -80,6 +83,9 @@ class JavaScript(Procedure):
         parts = [f"// {inert(title(self.schema))}", function, *members, *self.helpers(function)]
         return "\n\n".join(parts) + "\n"
 
+    def reading(self) -> list[str]:
+        return list(map(self._read, self.features))
+
     def _read(self, feature: Feature) -> str:
         x, key = self.variables[feature.name], self.literal(str(feature.name))
         if self.takes_args:
@@ -91,6 +97,33 @@ class JavaScript(Procedure):
         elif feature.optional:
             cell += " ?? null"
         return f"const {x} = {reader(feature)}({cell}, {key});"
+
+
+class _OverArray(JavaScript):
+    """The array's type vouches for every value, so only those that are tested need be read."""
+
+    SIGNATURES, quick_not = ("array",), "!({})"
+
+    @cached_property
+    def _places(self) -> dict[Name, int]:
+        return {feature.name: place for place, feature in enumerate(self.features)}
+
+    def value(self, feature: Feature) -> str:
+        return f"row[{self._places[feature.name]}]"
+
+    def arguments(self, features: Sequence[Feature]) -> str:
+        return "row"
+
+    def documentation(self, missing: str) -> list[str]:
+        return super().documentation("Only NaNs")
+
+    def reading(self) -> list[str]:
+        if others := [feature.name for feature in self.features if feature.kind != "number"]:
+            raise self.refusal(f"the column {others[0]!r} in an array", "it holds only numbers")
+        size = len(self.features)
+        test = self.IF.format(f"!(row instanceof Float64Array && row.length === {size})")
+        error = f'throw new TypeError("The row must be a Float64Array of {size} numbers");'
+        return self.block(test, [error]).splitlines()
 
 
 def _as_read(feature: Feature, label: Label) -> Label:

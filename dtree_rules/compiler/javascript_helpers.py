@@ -44,7 +44,11 @@ function code(value, column) {
 """,
     "number": """
 function number(value, column) {
-  if (typeof value === "number") return value;
+  return typeof value === "number" ? value : converted(value, column);
+}
+""",
+    "converted": """
+function converted(value, column) {
   if (typeof value === "boolean" || typeof value === "bigint") return Number(value);
   return missing(value, column, "a number") ?? NaN;
 }
@@ -103,6 +107,6 @@ _WORDS = """
     export extends false finally for function if implements import in instanceof interface let new
     null package private protected public return static super switch this throw true try typeof
     undefined var void while with yield
-    BigInt Date Infinity JSON Math NaN Number Object String TypeError
+    BigInt Date Float64Array Infinity JSON Math NaN Number Object String TypeError
 """
 RESERVED = frozenset([*_WORDS.split(), *HELPERS, "row", "scores"])

@@ -16,6 +16,7 @@ class SQLite(Sql):
     REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
     DATE = TIME = "{x} {operator} {moment}"
 
+    NOT = "NOT coalesce({}, 0)"
     DEEPEST = 6  # before 3.46, the parser's stack holds 100 symbols
     compared = 0
 
