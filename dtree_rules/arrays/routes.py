@@ -87,7 +87,7 @@ def with_branches(
         return routes
     size, packer = len(routes.steps), _Packer(routes.schema, routes.inputs)
     packer.steps *= size
-    unread = Leaf(Mean(0.0, 0, 0.0, None))  # the packer goes by the cases alone
+    unread = Leaf(Mean(0.0, 0, 0.0, 0.0))  # the packer goes by the cases alone
     entries = [
         packer.add(assemble((unread.summary, whens), [unread] * len(below)), below)
         for whens, below in branches.values()
