@@ -28,6 +28,11 @@ from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 if TYPE_CHECKING:
     from dtree_rules.analysis.tidy import tidy
     from dtree_rules.analysis.verify import verify
+    from dtree_rules.analysis.diff import diff, equivalent
+    from dtree_rules.analysis.evaluate import evaluate
+    from dtree_rules.analysis.explain import explain
+    from dtree_rules.analysis.page import to_html
+    from dtree_rules.analysis.results import rule_table
     from dtree_rules.importers import convert
     from dtree_rules.learning.automatic import learn, learn_rules
     from dtree_rules.learning.complexity import pruning_path
@@ -44,6 +49,11 @@ _HEAVY = {
     "importers": ("convert",),
     "analysis.tidy": ("tidy",),
     "analysis.verify": ("verify",),
+    "analysis.diff": ("diff", "equivalent"),
+    "analysis.evaluate": ("evaluate",),
+    "analysis.explain": ("explain",),
+    "analysis.page": ("to_html",),
+    "analysis.results": ("rule_table",),
     "learning.automatic": ("learn", "learn_rules"),
     "learning.complexity": ("pruning_path",),
     "learning.forest": ("forest",),
@@ -78,7 +88,11 @@ __all__ = [
     "classify",
     "convert",
     "depth",
+    "diff",
     "entropy",
+    "equivalent",
+    "evaluate",
+    "explain",
     "feature_importances",
     "fold",
     "forest",
@@ -99,6 +113,7 @@ __all__ = [
     "prune",
     "pruning_path",
     "read_table",
+    "rule_table",
     "save",
     "simplify",
     "tidy",
@@ -106,6 +121,7 @@ __all__ = [
     "to_decision_list",
     "to_dict",
     "to_dot",
+    "to_html",
     "to_javascript",
     "to_python",
     "to_rules",

@@ -8,6 +8,7 @@ import typer
 
 from dtree_rules.cli import compile as compile_command
 from dtree_rules.cli import convert, learn, predict, tidy, verify
+from dtree_rules.cli import convert, diff, evaluate, explain, learn, predict
 from dtree_rules.cli.console import in_command_terms, reporting
 from dtree_rules.errors import DtreeError
 
@@ -24,12 +25,17 @@ app.command("predict")(predict.run)
 app.command("convert")(convert.run)
 app.command("tidy")(tidy.run)
 app.command("verify")(verify.run)
+app.command("explain")(explain.run)
+app.command("evaluate")(evaluate.run)
+app.command("diff")(diff.run)
+app.command("equivalent")(diff.equivalent)
 
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    trouble = 2 if arguments[:1] in (["diff"], ["equivalent"]) else 1  # their 1 means "different"
     try:
         with reporting():
             status = app(arguments or ["--help"], "dtree-rules", standalone_mode=False)
@@ -40,9 +46,9 @@ def main(arguments: list[str] | None = None) -> int:
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} See --help.", 2)
     except (DtreeError, OSError) as error:
-        return _fail(in_command_terms(str(error)), 1)
+        return _fail(in_command_terms(str(error)), trouble)
     except MemoryError:
-        return _fail("There is not enough memory for this table.", 1)
+        return _fail("There is not enough memory for this table.", trouble)
     return int(status or 0)
 
 

@@ -119,8 +119,10 @@ def run(
     learned = learner(table, target, **settings)
     model = methods.rewritten(learned, rewrite)
     log.info("Task: %s. Learned %s.", model.schema.task, report.size(model))
-    outputs.write(model, out or [], given)
+    pages = [path for path in out or [] if path.suffix.lower() == ".html"]  # these show the score
+    outputs.write(model, [path for path in out or [] if path not in pages], given)
     score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
+    outputs.write(model, pages, {"evaluation": score})
     sections = [
         report.importances(learned) if importances else [],
         report.lines(model, score, is_balanced=balanced),

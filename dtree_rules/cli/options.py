@@ -29,6 +29,8 @@ TableFile = Annotated[
 ModelFile = Annotated[
     Path, Argument(metavar="MODEL", help="A model saved as .json, or rules in a .txt file.")
 ]
+Json = Annotated[bool, Option("--json", help="Print the whole result as JSON.")]
+Everything = Annotated[bool, Option("--all", help="Print every line of a long table.")]
 
 
 def _reading(kind: Any, description: str, metavar: str | None = None) -> Any:
@@ -56,7 +58,7 @@ Outputs = Annotated[
     grouped(
         _WRITING,
         "A file to write. Repeatable. Its ending picks the form:"
-        " .json .py .sql .js .c .h .txt .dot .svg .png",
+        " .json .py .sql .js .c .h .txt .html .dot .svg .png",
         "-o",
         "--out",
         metavar="OUT",

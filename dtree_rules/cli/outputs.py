@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import dtree_rules as dt
 from dtree_rules.compiler.c import to_c
 from dtree_rules.compiler.dot import to_dot
 from dtree_rules.compiler.javascript import to_javascript
@@ -31,6 +32,7 @@ FORMS: dict[str, Form] = {
     **dict.fromkeys([".js", ".mjs"], _code(to_javascript, "signature", "name")),
     **dict.fromkeys([".c", ".h"], _code(to_c, "name")),
     ".txt": lambda model, given: to_text(model, style=given["style"]),
+    ".html": lambda model, given: dt.to_html(model, given.get("evaluation")),
     ".dot": lambda model, given: to_dot(model, max_depth=given["show_depth"]),
     ".svg": lambda model, given: render(model, "svg", max_depth=given["show_depth"]),
     ".png": lambda model, given: render(model, "png", max_depth=given["show_depth"]),

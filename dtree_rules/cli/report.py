@@ -1,9 +1,10 @@
-"""What `learn` says about the model that it made."""
+"""What the commands say about a model."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import dtree_rules as dt
+from dtree_rules.cli.console import results
 from dtree_rules.compiler.words import listing, plural, spell
 from dtree_rules.model.ensemble import Ensemble, Model
 from dtree_rules.model.nodes import Leaf
@@ -11,7 +12,12 @@ from dtree_rules.model.summaries import answer
 from dtree_rules.model.tree import leaf_count, walk
 
 if TYPE_CHECKING:
+    from dtree_rules.analysis.results import Result
     from dtree_rules.learning.held_out import Estimate
+
+
+def show(result: "Result | str", *, as_json: bool = False) -> None:
+    results().write(result.to_json() if as_json and not isinstance(result, str) else f"{result}\n")
 
 
 def size(model: Model) -> str:

@@ -11,7 +11,11 @@ def score(examples: Examples, rows: Array, answers: Array) -> float:
     truth = examples.target.values[rows]
     if examples.classes:
         return float(np.mean(answers == truth))
-    error, spread = np.mean((answers - truth) ** 2), truth.var()
+    return r_squared(float(np.mean((answers - truth) ** 2)), truth.var())
+
+
+def r_squared(error: float, spread: float) -> float:
+    """From the mean squared error and the target's variance."""
     return float(1 - error / spread if spread else error == 0)
 
 

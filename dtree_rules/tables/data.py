@@ -52,14 +52,18 @@ def as_table(
     return Table(tuple(encoded), frame.rows)
 
 
+def opened(data: Data) -> Data:
+    """The same data, ready to be asked for columns more than once."""
+    return open_file(data) if isinstance(data, str | PathLike) else data
+
+
 def align(data: Data, schema: Schema, used: Sequence[Feature]) -> tuple[list[Column], int]:
     """One column for each used feature, and the number of rows.
 
     A category becomes its position in the feature's categories, or -1 if it is not there.
     Texts stay categories.
     """
-    if isinstance(data, str | PathLike):
-        data = open_file(data)
+    data = opened(data)
     frame = data.frame(used) if isinstance(data, OpenFile | FileTable) else as_frame(data)
     if not frame.rows and not frame.names:
         return [Column(feature.name, np.empty(0)) for feature in used], 0

@@ -1,0 +1,97 @@
+"""Scoring a model on a table with known answers."""
+
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from dtree_rules.analysis.checks import Hits
+from dtree_rules.analysis.drift import Errors
+from dtree_rules.analysis.evaluation import Evaluation, Scores
+from dtree_rules.kernels.layout import Array
+from dtree_rules.learning.examples import Target, read_answers
+from dtree_rules.learning.scores import r_squared
+from dtree_rules.learning.targets import as_task
+from dtree_rules.model.ensemble import Ensemble, Model, trees_of
+from dtree_rules.model.nodes import Leaf
+from dtree_rules.model.summaries import ClassCounts
+from dtree_rules.model.tree import Tree, walk
+from dtree_rules.prediction import predict, predict_rule
+from dtree_rules.tables import Column, Data, opened
+
+_ROWS_IN_CACHE = 32_768
+
+
+def evaluate(
+    model: Model, data: Data, target: Target = None, *, threads: int | None = None
+) -> Evaluation:
+    """Scores beside a baseline, and each rule's coverage and precision beside training's.
+
+    `target` is a column or a sequence of answers; by default, the column that the model predicts.
+    """
+    trees_of(model)
+    data, schema = opened(data), model.schema
+    ask: Any = predict if isinstance(model, Ensemble) else predict_rule
+    given = ask(model, data, threads=threads)
+    rows, target = len(given), schema.target if target is None else target
+    kept, truth, _ = read_answers(data, rows, schema, target, None)
+    given = given if len(kept) == rows else given[kept]
+    if schema.classes:
+        found = _of_classes(model, given, truth)
+    else:
+        found = _of_numbers(
+            model, given, as_task(Column(schema.target, truth), "regression").values
+        )
+    return Evaluation(model=model, rows=len(kept), unlabelled=rows - len(kept), **found)
+
+
+def _of_classes(model: Model, given: Array, truth: Array) -> dict[str, Any]:
+    """`given` is each row's rule, or an ensemble's label. In `truth`, -1 is an unseen label."""
+    width = len(model.schema.classes) + 1
+    if isinstance(model, Tree):
+        answers, groups = _answers(model), given
+    else:
+        positions = read_answers(None, len(given), model.schema, given, None)[1]
+        answers, groups = np.arange(width - 1), positions.astype(np.intp) + 1
+    groups *= width
+    np.add(groups, truth, out=groups, casting="unsafe")
+    counts = np.bincount(groups, minlength=(len(answers) + 1) * width - 1)[width - 1 :]
+    counts = np.roll(counts.reshape(-1, width), -1, axis=1)
+    confusion = np.zeros((width - 1, width), np.int64)
+    np.add.at(confusion, answers, counts)
+    right = counts[np.arange(len(answers)), answers]
+    return {
+        "accuracy": int(right.sum()) / len(truth),
+        "baseline": Scores(accuracy=int(counts.sum(axis=0)[:-1].max()) / len(truth)),
+        "confusion": tuple(map(tuple, confusion.T.tolist())),
+        "tallies": tuple(map(Hits, counts.sum(axis=1).tolist(), right.tolist())),
+    }
+
+
+def _of_numbers(model: Model, given: Array, truth: Array) -> dict[str, Any]:
+    """`given` is each row's rule, or an ensemble's number."""
+    answers = np.append(0.0, _answers(model) if isinstance(model, Tree) else ())
+    sums, totals, mean = np.zeros((4, len(answers))), np.zeros(4), truth.mean()
+    step = max(_ROWS_IN_CACHE, len(answers))
+    for start in range(0, len(truth), step):
+        own, known = given[start : start + step], truth[start : start + step]
+        errors = known - (answers.take(own) if isinstance(model, Tree) else own)
+        squares, spread = errors * errors, known - mean
+        totals += squares.sum(), abs(errors).sum(), np.square(spread).sum(), abs(spread).sum()
+        if isinstance(model, Tree):
+            for row, weights in zip(sums, (None, errors, squares, squares * squares), strict=True):
+                row += np.bincount(own, weights, len(answers))
+    square, absolute, variance, deviation = (totals / len(truth)).tolist()
+    return {
+        "r2": r_squared(square, variance),
+        "rmse": sqrt(square),
+        "mae": absolute,
+        "baseline": Scores(r2=r_squared(variance, variance), rmse=sqrt(variance), mae=deviation),
+        "tallies": tuple(map(Errors, sums[0, 1:].astype(int).tolist(), *sums[1:, 1:].tolist())),
+    }
+
+
+def _answers(model: Tree) -> Array:
+    """Each rule's number, or the position of its class."""
+    summaries = (node.summary for node in walk(model) if isinstance(node, Leaf))
+    return np.array([x.winner if isinstance(x, ClassCounts) else x.value for x in summaries])
