@@ -69,22 +69,25 @@ def check_rules(model: Tree, tallies: Sequence[Hits | Errors]) -> Iterator[RuleC
     total, bar = sum(tally.rows for tally in tallies), drift.bar_for(len(rules))
     # Some rules may have lost their counts to an edit, so drift is judged among the others.
     trained = sum(rule.support for rule in rules)
-    counted = sum(tally.rows for rule, tally in zip(rules, tallies, strict=True) if rule.support)
+    counted = sum(x.rows for rule, x in zip(rules, tallies, strict=True) if rule.summary.counted)
+    is_whole = trained and all(rule.summary.counted for rule in rules)
     for rule, tally in zip(rules, tallies, strict=True):
         rows, summary, length = tally.rows, rule.summary, len(rule.conditions)
-        before = rule.support / max(trained, model.root.summary.rows) if rule.support else None
+        before = rule.support / trained if is_whole else None
         coverage = Measure(rows / total, drift.wilson(rows, total), before)
-        flags = [*drift.of_coverage(rows, counted, rule.support, trained, bar)] if before else []
+        flags: list[str] = []
+        if summary.counted and counted and trained:
+            flags += drift.of_coverage(rows, counted, rule.support, trained, bar)
         precision = rmse = None
         if isinstance(tally, Hits) and isinstance(summary, ClassCounts):
             share, ends = (
                 (tally.right / rows, drift.wilson(tally.right, rows)) if rows else _UNKNOWN
             )
-            precision = Measure(share, ends, summary.confidence if before else None)
-            if rows and before:
+            precision = Measure(share, ends, summary.confidence if rule.support else None)
+            if rows and rule.support:
                 flags += drift.of_precision(tally.right, rows, summary, length, bar)
         elif isinstance(tally, Errors) and isinstance(summary, Mean):
             error, ends = (tally.rmse, tally.interval) if rows else _UNKNOWN
-            rmse = Measure(error, ends, sqrt(summary.variance) if before else None)
+            rmse = Measure(error, ends, sqrt(summary.variance) or None)
             flags += drift.of_errors(tally, summary, length, bar)
         yield RuleCheck(rule, rows, coverage, precision, rmse, tuple(flags))

@@ -65,10 +65,10 @@ def bar_for(rules: int) -> float:
 
 
 def of_coverage(rows: int, out_of: int, support: int, trained: int, bar: float) -> Iterator[str]:
-    if out_of and _surprise(rows, out_of, support, trained) > bar:
-        ratio = rows / out_of / (support / trained)
-        if not 1 / LEAST_RATIO < ratio < LEAST_RATIO:
-            yield "coverage rose" if ratio > 1 else "coverage fell"
+    now, before = rows / out_of, support / trained
+    matters = max(now, before) >= LEAST_RATIO * min(now, before)
+    if matters and _surprise(rows, out_of, support, trained) > bar:
+        yield "coverage rose" if now > before else "coverage fell"
 
 
 def of_precision(
@@ -88,7 +88,8 @@ def of_errors(errors: Errors, mean: Mean, length: int, bar: float) -> Iterator[s
     bias, noise = errors.total / errors.rows, 1 / errors.rows + (1 + length) / free
     if abs(bias) > sqrt(max(variance, square)) * max(LEAST_BIAS, sqrt(2 * bar * noise)):
         yield "target rose" if bias > 0 else "target fell"
-    if square > variance * max(LEAST_RATIO**2, exp(sqrt(2 * bar * errors.tails * noise))):
+    # A variance of 0 may stand for one that was never recorded.
+    if square > variance * max(LEAST_RATIO**2, exp(sqrt(2 * bar * errors.tails * noise))) > 0:
         yield "error rose"
 
 

@@ -39,9 +39,8 @@ def evaluate(
     if schema.classes:
         found = _of_classes(model, given, truth)
     else:
-        found = _of_numbers(
-            model, given, as_task(Column(schema.target, truth), "regression").values
-        )
+        numbers = as_task(Column(schema.target, truth), "regression", rows)
+        found = _of_numbers(model, given, numbers.values)
     return Evaluation(model=model, rows=len(kept), unlabelled=rows - len(kept), **found)
 
 

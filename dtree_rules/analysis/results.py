@@ -89,7 +89,7 @@ class RuleTable(Result):
         return {"target": target, "ordered": ordered, "rules": self.records()}
 
     def __str__(self) -> str:
-        return to_text(self.model).rstrip("\n")
+        return to_text(self.model, footer=False).rstrip("\n")
 
 
 def rule_table(model: Tree) -> RuleTable:
