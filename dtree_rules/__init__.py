@@ -26,13 +26,13 @@ from dtree_rules.model.summaries import ClassCounts, Mean
 from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
-    from dtree_rules.analysis.tidy import tidy
-    from dtree_rules.analysis.verify import verify
     from dtree_rules.analysis.diff import diff, equivalent
     from dtree_rules.analysis.evaluate import evaluate
     from dtree_rules.analysis.explain import explain
     from dtree_rules.analysis.page import to_html
     from dtree_rules.analysis.results import rule_table
+    from dtree_rules.analysis.tidy import tidy
+    from dtree_rules.analysis.verify import verify
     from dtree_rules.importers import convert
     from dtree_rules.learning.automatic import learn, learn_rules
     from dtree_rules.learning.complexity import pruning_path

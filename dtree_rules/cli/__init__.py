@@ -7,8 +7,7 @@ import sys
 import typer
 
 from dtree_rules.cli import compile as compile_command
-from dtree_rules.cli import convert, learn, predict, tidy, verify
-from dtree_rules.cli import convert, diff, evaluate, explain, learn, predict
+from dtree_rules.cli import convert, diff, evaluate, explain, learn, predict, tidy, verify
 from dtree_rules.cli.console import in_command_terms, reporting
 from dtree_rules.errors import DtreeError
 
