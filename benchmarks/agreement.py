@@ -56,7 +56,7 @@ def awkward(model, frame, rows):
 def cases(estimators, lesson_rows, rows):
     for estimator, classes, has_categories in estimators:
         frame, y = lesson(lesson_rows, classes, has_categories)
-        model = dt.convert(estimator.fit(frame, y))
+        model = dt.convert(estimator.fit(frame, y), columns=frame)
         table = awkward(model, frame, rows)
         yield model, table.to_dict("records"), estimator.predict(table)
 
