@@ -20,7 +20,7 @@ from dtree_rules.model.ensemble import trees_of
 from dtree_rules.model.tree import conditions
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import engines
+import runners
 import servers
 
 COLOURS = pd.CategoricalDtype(["red", "it's", "a\\b", "纹理", "${x}", "*/"])
@@ -66,7 +66,7 @@ def compare(targets, found):
     for name, engine in targets.items():
         start = time.perf_counter()
         batches = [
-            engines.Batch(model, engine.compile(model, "label"), rows) for model, rows, _ in found
+            runners.Batch(model, engine.compile(model, "label"), rows) for model, rows, _ in found
         ]
         middle = time.perf_counter()
         answers = np.concatenate([codes[0] for codes in engine.run(batches)])
@@ -95,12 +95,12 @@ else:
 with ExitStack() as stack:
     postgres = stack.enter_context(servers.private_postgres(servers.pg_ctl()))
     targets = {
-        "Python": engines.Python(sys.executable),
-        "JavaScript": engines.JavaScript("node"),
-        "C": engines.C("gcc", "-O2"),
-        "SQLite": engines.SQLite(),
-        "DuckDB": engines.DuckDB(),
-        "PostgreSQL": engines.PostgreSQL(postgres),
-        "Spark": engines.Spark(stack.enter_context(servers.local_spark("4g"))),
+        "Python": runners.Python(sys.executable),
+        "JavaScript": runners.JavaScript("node"),
+        "C": runners.C("gcc", "-O2"),
+        "SQLite": runners.SQLite(),
+        "DuckDB": runners.DuckDB(),
+        "PostgreSQL": runners.PostgreSQL(postgres),
+        "Spark": runners.Spark(stack.enter_context(servers.local_spark("4g"))),
     }
     compare(targets, found)

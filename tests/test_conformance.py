@@ -6,15 +6,15 @@ from decimal import Decimal
 from math import inf, isfinite, nan, nextafter
 from random import Random
 
-import engines
 import numpy as np
 import pyarrow as pa
 import pytest
+import runners
 from attrs import evolve
-from engines import Batch
 from helpers import chain
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from runners import Batch
 from strategies import AWKWARD, WORDS, boosted, ensembles, grown_trees, trees
 
 import dtree_rules as dt
@@ -38,13 +38,13 @@ def engine(request, tool):
         session = request.getfixturevalue("spark")
         session.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
     yield {
-        "python": lambda: engines.Python(tool("python3.8"), **options),
-        "javascript": lambda: engines.JavaScript(tool("node"), **options),
-        "c": lambda: engines.C(tool("gcc")),
-        "sqlite": engines.SQLite,
-        "duckdb": engines.DuckDB,
-        "postgresql": lambda: engines.PostgreSQL(request.getfixturevalue("postgres")),
-        "spark": lambda: engines.Spark(session),
+        "python": lambda: runners.Python(tool("python3.8"), **options),
+        "javascript": lambda: runners.JavaScript(tool("node"), **options),
+        "c": lambda: runners.C(tool("gcc")),
+        "sqlite": runners.SQLite,
+        "duckdb": runners.DuckDB,
+        "postgresql": lambda: runners.PostgreSQL(request.getfixturevalue("postgres")),
+        "spark": lambda: runners.Spark(session),
     }[name]()
     if name == "spark":
         session.conf.unset("spark.sql.session.timeZone")
@@ -86,7 +86,7 @@ def mistakes(engine, cases, outputs=None, types=None):
     for batch, codes, columns in zip(batches, layouts, engine.run(batches), strict=True):
         for output in codes:
             parts = [columns.pop(0) for _ in codes[output]]
-            is_split = output == "proba" and isinstance(engine, engines.Sql)
+            is_split = output == "proba" and isinstance(engine, runners.Sql)
             answers = zip(*parts, strict=True) if is_split else parts[0]
             for row, answer in zip(batch.rows, answers, strict=True):
                 if answer != (right := expected(batch.model, output, row)):
@@ -280,7 +280,7 @@ def before(moments, kind="date", **settings):
 @pytest.mark.parametrize("utc", [False, True])
 def test_dates_timestamps_and_zones_whatever_the_sessions_zone(engine, utc):
     columns = {pa.timestamp("us"): NEARBY, pa.date32(): [m.date() for m in NEARBY]}
-    if utc or not isinstance(engine, engines.Spark):
+    if utc or not isinstance(engine, runners.Spark):
         columns[pa.timestamp("us", "-03:30")] = ZONED
     for kind, values in columns.items():
         assert not mistakes(
@@ -293,7 +293,7 @@ def test_iso_text(engine):
     texts = [m.isoformat(separator) for m in NEARBY + ZONED for separator in "T "]
     texts += [f"{m.isoformat()}Z" for m in NEARBY] + [m.isoformat(" ", "minutes") for m in ZONED]
     texts += ["2025-03-01", "2025-02-28T23:59:59.9", "2025-02-28 23:59:59.999999999Z", "0001-01-01"]
-    if not isinstance(engine, engines.SQLite):
+    if not isinstance(engine, runners.SQLite):
         texts += ["2025-03-01T13:29:59+01", "2025-03-01T13:00+0030", "2025-03-01T12:29:59,9"]
     times = ["12:29", "12:30", "12:29:59.9999", "12:30:00", "12:30:05", "12:30:04Z", "12:30+05:00"]
     of_day = before([time(12, 30), time(12, 30, 5)], "time")
@@ -357,7 +357,7 @@ def test_awkward_names_stay_names(engine):
 def test_integers_beyond_a_double_stay_apart(engine):
     codes = [2**53, 2**53 + 1, 2**63 - 1]
     model = listed(dt.Feature("x", "category", codes), [dt.OneOf([x]) for x in codes], codes)
-    if isinstance(engine, engines.C):
+    if isinstance(engine, runners.C):
         assert not can_express(engine, model)
         model = listed(dt.Feature("x", "number"), [dt.AtMost(2.0**53), dt.AtMost(2.0**60)], codes)
     assert mistakes(engine, [(model, column([*codes, 2**53 + 2]))], ["label"]) == []

@@ -115,3 +115,10 @@ def test_embedding(run):
     assert "agrees with the tree" in printed
     without_packages = [sys.executable, "-S", "-c", "from penguin_rules import species_of"]
     subprocess.run(without_packages, check=True)
+
+
+def test_database(run):
+    printed = run("database.py")
+    assert "The view agrees with the tree on 344 of 344 rows." in printed
+    assert "export function species_of(row)" in Path("species.js").read_text("utf-8")
+    assert "species_of(const species_of_row *row)" in Path("species.h").read_text("utf-8")

@@ -21,6 +21,7 @@ from dtree_rules.model.storage import to_json
 for learner in (dt.grow, dt.id3, dt.c45, dt.learn, dt.forest):
     model = learner({TABLE!a}, "y", text=["note"])
     print(ascii([to_json(model), dt.to_python(model), dt.to_text(model)]))
+    print(ascii([dt.to_sql(model, "duckdb"), dt.to_javascript(model), dt.to_c(model)]))
     print(dt.predict(model, {TABLE!a}))
 table = {{f"x{{step}}": [row * row * step % 101 for row in range(3000)] for step in (1, 7, 30)}}
 print(to_json(dt.grow(table, [row % 101 % 3 for row in range(3000)])))

@@ -1,6 +1,6 @@
-"""A tree as a CASE, and an ensemble as sums of them."""
+"""A whole model in standard SQL: one CASE, or sums of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import inf
 
@@ -8,20 +8,21 @@ from dtree_rules.compiler.identifiers import identifiers
 from dtree_rules.compiler.lowering import Answer, If, lower
 from dtree_rules.compiler.plan import Combination, Finish, Plan
 from dtree_rules.compiler.spelling import inert, title
+from dtree_rules.compiler.sql.cases import Step, case
 from dtree_rules.compiler.sql.dialect import Dialect
 from dtree_rules.compiler.words import spell
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.ensemble import trees_of
 from dtree_rules.model.schema import Label
 from dtree_rules.model.summaries import ClassCounts
-from dtree_rules.model.tree import Tree
+from dtree_rules.model.tree import Tree, leaf_count
 
-Step = tuple[int, str | Answer]
-"""A level, with a spelled test or a leaf."""
 _FENCE = "LIMIT 1 OFFSET 0"
 """Keeps a planner from copying a subquery's expressions to each place that names them."""
 LONGEST_SUM = 500
 """SQLite takes a chain of 1,000 additions, and PostgreSQL a few thousand."""
+MOST_LEAVES = 5_000_000
+"""A forest's label needs each tree once for each class."""
 
 
 class Sql(Dialect):
@@ -64,7 +65,7 @@ class Sql(Dialect):
         for feature in model.used_features:
             self.require_name(str(feature.name))
         self.require_distinct(model.used_features, self.fold_name)
-        remarks = [title(self.schema).replace("rules.", f"rules, for {self.LANGUAGE}.")]
+        remarks = [f"{title(self.schema).removesuffix('.')}, for {self.LANGUAGE}."]
         if self.plan.output == "proba":
             remarks.append(f"Gives the share of {spell(self.schema.classes[self.place])}.")
         if self.plan.output == "rule":
@@ -73,7 +74,9 @@ class Sql(Dialect):
         if combination:
             body = self._combined(combination)
         else:
-            body = self._case(self._steps(*trees_of(model)), self._result)
+            tests = self._tests(*trees_of(model))
+            remark = "  -- {0.remark}" * (len(tests) > 1)
+            body = self._case(tests, lambda leaf: self._result(leaf) + remark.format(leaf))
         return "".join(f"-- {inert(remark)}\n" for remark in remarks) + body + "\n"
 
     @cached_property
@@ -87,32 +90,22 @@ class Sql(Dialect):
             return self._classes[leaf.summary.winner]
         return self.double(float(leaf.summary.outputs[self.place]))
 
-    def _steps(self, tree: Tree) -> list[Step]:
+    def _tests(self, tree: Tree) -> list[Step | Answer]:
         statements = lower(tree, is_terse=bool(self.plan.combination))
-        steps = [(s.level, self.test(s) if isinstance(s, If) else s) for s in statements]
-        return list(_flattened(steps, self.DEEPEST))
+        return [Step(s.level, self.test(s), True) if isinstance(s, If) else s for s in statements]
 
-    def _case(self, steps: Sequence[Step], result: Callable[[Answer], str]) -> str:
-        """A block of statements is a CASE, and the answer that ends it is the ELSE."""
-        if isinstance(lone := steps[0][1], Answer):
-            return result(lone)
-        lines, previous = ["CASE"], 0
-        for level, step in steps:
-            indent, is_first, previous = "  " * level, level > previous, level
-            if isinstance(step, str):
-                lines[-1] += " CASE" * is_first
-                lines.append(f"{indent}  WHEN {step} THEN")
-                continue
-            answer = result(step) + ("" if self.plan.combination else f"  -- {step.remark}")
-            if is_first:
-                lines[-1] += f" {answer}"
-            else:
-                lines += [f"{indent}  ELSE {answer}", f"{indent}END"]
-        return "\n".join(lines)
+    def _case(self, tree: Sequence[Step | Answer], result: Callable[[Answer], str]) -> str:
+        steps = (Step(s.level, result(s)) if isinstance(s, Answer) else s for s in tree)
+        return case(steps, self.DEEPEST)
 
     def _combined(self, combination: Combination) -> str:
         starts, slots, divisor, finish = combination
-        trees = list(zip(map(self._steps, trees_of(self.plan.model)), slots, strict=True))
+        members = trees_of(self.plan.model)
+        copies = len(starts) if self.plan.gives_shares and finish == "winner" else 1
+        if (size := copies * sum(map(leaf_count, members))) > MOST_LEAVES:
+            reason = f"it would write {size:,} leaves, and the limit is {MOST_LEAVES:,}"
+            raise self.refusal("this ensemble", reason)
+        trees = list(zip(map(self._tests, members), slots, strict=True))
 
         def score(place: int) -> str:
             def output(leaf: Answer) -> str:
@@ -138,26 +131,14 @@ class Sql(Dialect):
         if finish == "exp":
             power = self.exp(scores[0])
             return f"CASE WHEN {scores[0]} < 709.78 THEN {power} ELSE {self.double(inf)} END"
-        highest = f"{self.GREATEST}({', '.join(scores)})" if scores[1:] else scores[0]
+        highest = scores[0]
+        for start in range(1, len(scores), 100):  # SQLite takes 127 arguments
+            highest = f"{self.GREATEST}({', '.join([highest, *scores[start : start + 100]])})"
         if finish == "softmax":
             powers = [self.exp(f"{score} - {highest}") for score in scores]
             return f"{powers[self.place]}\n/ ({' + '.join(powers)})"
         whens = (f"  WHEN {s} THEN {c}\n" for s, c in zip(scores, self._classes, strict=True))
         return f"CASE {highest}\n{''.join(whens)}END"
-
-
-def _flattened(steps: Iterable[Step], deepest: int) -> Iterator[Step]:
-    """Below the deepest level, each leaf gets a WHEN with all the tests on its way from there."""
-    path: list[str] = []
-    for level, step in steps:
-        if isinstance(step, str) and level >= deepest:
-            path[level - deepest :] = [step]
-        elif level > deepest:
-            tests = path[: level - deepest]
-            yield deepest, " AND ".join(f"({t})" if tests[1:] and " OR " in t else t for t in tests)
-            yield deepest + 1, step
-        else:
-            yield level, step
 
 
 def _place(plan: Plan, label: Label | None) -> int:

@@ -7,6 +7,7 @@ from math import isinf
 from dtree_rules.compiler.sql.expression import Sql
 from dtree_rules.compiler.words import spell
 from dtree_rules.model.schema import Feature
+from dtree_rules.notices import log
 
 
 class Spark(Sql):
@@ -16,6 +17,16 @@ class Spark(Sql):
     MATCHES = "regexp_like({x}, {pattern})"
     WITH_SCORES = "transform(array(array(\n{scores}\n)), s -> {result})[0]"
     SCORE, NAMED = "element_at(s, {})", "{score}"
+
+    def source(self) -> str:
+        source = super().source()
+        if (tests := source.count("WHEN ")) > 25_000:
+            log.warning(
+                "Spark is slow to plan %s tests, and may need spark.driver.memory raised:"
+                " 130,000 take about two minutes and 4g.",
+                f"{tests:,}",
+            )
+        return source
 
     def double(self, number: float) -> str:
         return f"double('{number}')" if isinf(number) else f"{spell(number)}D"

@@ -15,8 +15,7 @@ class SQLite(Sql):
     NAN = Gap("{} > CAST(9e999 AS REAL)", "{} <= CAST(9e999 AS REAL)", passes_negated=True)
     REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
     DATE = TIME = "{x} {operator} {moment}"
-
-    NOT = "NOT coalesce({}, 0)"
+    NOT = "NOT coalesce({}, 0)"  # TRUE would mean a column of that name, if there were one
     DEEPEST = 6  # before 3.46, the parser's stack holds 100 symbols
     compared = 0
 
@@ -32,7 +31,6 @@ class SQLite(Sql):
         return repr(number) if is_safe else f"{number:#.18g}"
 
     def literal(self, label: Label) -> str:
-        """TRUE would mean a column of that name, if there were one."""
         return super().literal(int(label) if isinstance(label, bool) else label)
 
     def value(self, feature: Feature) -> str:
