@@ -1,13 +1,15 @@
 """Answers for a whole table at once."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain, cycle
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
+from typing import TypeVar
+from weakref import finalize
 
 import numpy as np
 
-from dtree_rules.arrays.inputs import locate, read_inputs
+from dtree_rules.arrays.groves import merge
+from dtree_rules.arrays.inputs import Reader
 from dtree_rules.arrays.routes import Routes, label_array, pack
+from dtree_rules.kernels.ensembles import LOWEST, Grove, add_trees
 from dtree_rules.kernels.layout import COLUMN, Array
 from dtree_rules.model.ensemble import Ensemble, Model, one_tree
 from dtree_rules.model.links import Link
@@ -17,17 +19,17 @@ from dtree_rules.threads import Team
 
 _ROWS_WORTH_SHARING = 30_000
 _ROWS_AT_ONCE = 16_384
-_packed: WeakKeyDictionary[Tree, Routes] = WeakKeyDictionary()
+_BLOCK = 128
+M = TypeVar("M")
+T = TypeVar("T")
 
 
 def predict(model: Model, data: Data, *, threads: int | None = None) -> Array:
     """The label or number for each row. Columns match by name and categories by label."""
     if isinstance(model, Ensemble):
-        scores, classes = _scores(model, data, threads), model.schema.classes
-        if not classes:
-            return _linked(model.link, scores)[:, 0]
-        winners = (scores[:, 0] > 0) * 1 if model.link == "logistic" else scores.argmax(axis=1)
-        return label_array(classes).take(winners)
+        if classes := model.schema.classes:
+            return label_array(classes).take(_from_scores(model, _winners, data, threads))
+        return _from_scores(model, _linked, data, threads)[:, 0]
     routes = _routes(one_tree(model, "predict"))
     return look_up(routes, routes.answers, data, threads)
 
@@ -36,7 +38,7 @@ def predict_proba(model: Model, data: Data, *, threads: int | None = None) -> Ar
     """For each row, the share of each class, in the order of `model.schema.classes`."""
     if isinstance(model, Ensemble):
         model.schema.require_classes()
-        return _linked(model.link, _scores(model, data, threads))
+        return _from_scores(model, _linked, data, threads)
     routes = _routes(one_tree(model, "predict_proba"))
     model.schema.require_classes()
     return look_up(routes, routes.shares, data, threads)
@@ -50,42 +52,84 @@ def predict_rule(model: Tree, data: Data, *, threads: int | None = None) -> Arra
 
 def look_up(routes: Routes, by_step: Array, data: Data, threads: int | None) -> Array:
     """For each row, the entry of `by_step` at the step where it ends."""
-    source = _Source([routes], data)
-    results = np.empty((source.rows, *by_step.shape[1:]), by_step.dtype)
+    located, columns = routes.reader(data), np.zeros(len(routes.inputs), COLUMN)
+    columns[routes.used_columns] = located.columns
+    results = np.empty((located.rows, *by_step.shape[1:]), by_step.dtype)
 
-    def route(rows: Array) -> None:
-        part = results[rows[0] : rows[0] + len(rows)]
-        by_step.take(routes.leaves(source.columns[0], rows), axis=0, out=part, mode="clip")
+    def route(start: int, stop: int) -> None:
+        leaves = routes.leaves(columns, np.arange(start, stop, dtype=np.uint32))
+        by_step.take(leaves, axis=0, out=results[start:stop], mode="clip")
 
-    source.in_parts(route, threads)
+    _in_parts(route, located.rows, threads, is_large=located.rows >= _ROWS_WORTH_SHARING)
     return results
 
 
-def _scores(model: Ensemble, data: Data, threads: int | None) -> Array:
-    members = [_routes(tree) for tree in model.trees]
-    source = _Source(members, data)
-    # Each of a boosted model's scores has an array of its own, to which its trees add.
-    totals = [np.full((source.rows, 1), start) for start in model.base]
-    totals = totals or [np.zeros((source.rows, len(model.schema.classes) or 1))]
+def _from_scores(
+    model: Ensemble, finish: Callable[[Link, Array], Array], data: Data, threads: int | None
+) -> Array:
+    """`finish` gets the scores of some rows, one row to a column, and gives their results."""
+    grove, reader = _merged(model)
+    located = reader(data)
+    base = np.array(model.base or [0.0] * grove.outputs.shape[1], np.float64)[:, None]
+    none = finish(model.link, base[:, :0])
+    results = np.empty((located.rows, *none.shape[1:]), none.dtype)
 
-    def route(rows: Array) -> None:
-        for routes, columns, own in zip(members, source.columns, cycle(totals)):
-            routes.add_outputs(routes.leaves(columns, rows), rows, own)
+    def add(start: int, stop: int) -> None:
+        totals, block = base.repeat(stop - start, axis=1), min(_BLOCK, stop - start)
+        keys = np.full((block, len(grove.slots)), LOWEST)
+        add_trees(grove, located.columns, start, totals, keys, *np.empty((2, block), np.uint32))
+        results[start:stop] = finish(
+            model.link, totals if model.base else totals / len(model.trees)
+        )
 
-    source.in_parts(route, threads)
-    return np.hstack(totals) if model.base else totals[0] / len(members)
+    is_large = located.rows * len(model.trees) >= 4 * _ROWS_WORTH_SHARING
+    _in_parts(add, located.rows, threads, is_large=is_large)
+    return results
+
+
+def _winners(link: Link, scores: Array) -> Array:
+    winners: Array = scores[0] > 0 if link == "logistic" else scores.argmax(axis=0)
+    return winners
 
 
 def _linked(link: Link, scores: Array) -> Array:
-    if link in ("mean", "identity"):
-        return scores
     if link == "exp":
         with np.errstate(over="ignore"):
-            return np.exp(scores, out=scores)
-    scores = np.insert(scores, 0, 0.0, axis=1) if link == "logistic" else scores
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares: Array = powers / powers.sum(axis=1, keepdims=True)
-    return shares
+            scores = np.exp(scores)
+    elif link in ("logistic", "softmax"):
+        scores = np.concatenate([np.zeros_like(scores), scores]) if link == "logistic" else scores
+        scores = np.exp(scores - scores.max(axis=0))
+        scores /= scores.sum(axis=0)
+    return scores.T
+
+
+def _in_parts(
+    job: Callable[[int, int], None], rows: int, threads: int | None, *, is_large: bool
+) -> None:
+    def run(share: range) -> None:
+        for start in share[::_ROWS_AT_ONCE]:
+            job(start, min(start + _ROWS_AT_ONCE, share.stop))
+
+    with Team(threads, worthwhile=is_large) as team:
+        team.map(run, team.shares(rows))
+
+
+def _once_a_model(prepare: Callable[[M], T]) -> Callable[[M], T]:
+    """Keeps the result while the model lives. It goes by identity, as equality reads every node."""
+    kept: dict[int, T] = {}
+
+    def prepared(model: M) -> T:
+        if id(model) not in kept:
+            kept[id(model)] = prepare(model)
+            finalize(model, kept.pop, id(model), None)
+        return kept[id(model)]
+
+    return prepared
+
+
+@_once_a_model
+def _merged(model: Ensemble) -> tuple[Grove, Reader]:
+    return merge(list(map(_routes, model.trees)), len(model.base) or 1)
 
 
 def _routes(tree: Tree) -> Routes:
@@ -93,29 +137,6 @@ def _routes(tree: Tree) -> Routes:
     return getattr(tree.source, "routes", None) or _in_rule_order(tree)
 
 
+@_once_a_model
 def _in_rule_order(tree: Tree) -> Routes:
-    if (routes := _packed.get(tree)) is None or routes.schema is not tree.schema:
-        routes = _packed[tree] = pack(tree.schema, tree.root)
-    return routes
-
-
-class _Source:
-    """Some data, read once and located for each tree."""
-
-    def __init__(self, members: Sequence[Routes], data: Data) -> None:
-        used = [[routes.inputs[column] for column in routes.used_columns] for routes in members]
-        places = {each: place for place, each in enumerate(dict.fromkeys(chain(*used)))}
-        self._alive, self.rows = read_inputs(data, members[0].schema, places)
-        located = locate([self._alive[each] for each in places])
-        self.columns = [np.zeros(len(routes.inputs), COLUMN) for routes in members]
-        for routes, inputs, columns in zip(members, used, self.columns, strict=True):
-            columns[routes.used_columns] = located[[places[each] for each in inputs]]
-
-    def in_parts(self, job: Callable[[Array], None], threads: int | None) -> None:
-        def run(share: range) -> None:
-            for start in share[::_ROWS_AT_ONCE]:
-                job(np.arange(start, min(start + _ROWS_AT_ONCE, share.stop), dtype=np.uint32))
-
-        is_large = self.rows * len(self.columns) >= _ROWS_WORTH_SHARING
-        with Team(threads, worthwhile=is_large) as team:
-            team.map(run, team.shares(self.rows))
+    return pack(tree.schema, tree.root)

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from attrs import frozen
 
 from dtree_rules.kernels.layout import COLUMN, Array
 from dtree_rules.model.schema import Name, Schema
@@ -15,6 +17,48 @@ from dtree_rules.tables.words import Texts
 class Input(NamedTuple):
     feature: Name
     word: str | None = None
+
+
+class Located(NamedTuple):
+    columns: Array
+    rows: int
+    owner: object
+    """Keeps the memory alive that `columns` points into."""
+
+
+@frozen(eq=False, slots=False)
+class Reader:
+    """Finds one model's inputs in any data."""
+
+    schema: Schema
+    inputs: Sequence[Input]
+
+    def __call__(self, data: Data) -> Located:
+        if (matrix := self._as_matrix(data)) is None:
+            found, rows = read_inputs(data, self.schema, self.inputs)
+            return Located(locate([found[each] for each in self.inputs]), rows, found)
+        columns = np.zeros(len(self.inputs), COLUMN)
+        columns["address"] = matrix.ctypes.data + matrix.strides[1] * self._places
+        columns["stride"] = matrix.strides[0]
+        return Located(columns, len(matrix), matrix)
+
+    def _as_matrix(self, data: Data) -> Array | None:
+        """Taking a plain array column by column would cost more than predicting a few rows."""
+        width = len(self.schema.features)
+        is_plain = type(data) is np.ndarray and data.shape[1:] == (width,) and data.flags.aligned
+        if not (is_plain and data.dtype.kind in "fiu" and self._reads_numbers):
+            return None
+        is_cheap = data.dtype == np.float64 or width <= 4 * len(self.inputs)
+        return np.asarray(data, np.float64) if is_cheap else None
+
+    @cached_property
+    def _reads_numbers(self) -> bool:
+        return all(self.schema.by_name[each.feature].kind == "number" for each in self.inputs)
+
+    @cached_property
+    def _places(self) -> Array:
+        places = {name: place for place, name in enumerate(self.schema.by_name)}
+        return np.array([places[each.feature] for each in self.inputs], np.int64)
 
 
 def locate(columns: Sequence[Column]) -> Array:

@@ -7,9 +7,9 @@ from math import inf, nan
 import numpy as np
 from attrs import frozen
 
-from dtree_rules.arrays.inputs import Input
+from dtree_rules.arrays.inputs import Input, Reader
 from dtree_rules.kernels.layout import STEP, SWITCH, Array
-from dtree_rules.kernels.routing import BLOCK, add_outputs, find_leaves
+from dtree_rules.kernels.routing import BLOCK, find_leaves
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf, is_missing
 from dtree_rules.model.nodes import Leaf, Node, When, assemble, fold
 from dtree_rules.model.schema import Label, Name, Schema
@@ -37,14 +37,17 @@ class Routes:
         return np.flatnonzero(np.bincount(self.steps["column"] + 1)[1:]).tolist()
 
     @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.schema, [self.inputs[column] for column in self.used_columns])
+
+    @cached_property
     def answers(self) -> Array:
         classes = self.schema.classes
         return label_array(classes)[self.outputs.argmax(1)] if classes else self.outputs[:, 0]
 
     @cached_property
     def shares(self) -> Array:
-        shares: Array = self.outputs / np.cumsum(self.outputs, axis=1)[:, -1:]
-        return shares
+        return self.scores(slice(None))
 
     @cached_property
     def rule_numbers(self) -> Array:
@@ -59,9 +62,10 @@ class Routes:
         find_leaves(columns, self.steps, self.switch, rows, leaves, np.empty(BLOCK, np.uint32))
         return leaves
 
-    def add_outputs(self, leaves: Array, rows: Array, totals: Array) -> None:
-        """Add each row's class shares, or its number, to an ensemble's totals."""
-        add_outputs(self.outputs, bool(self.schema.classes), leaves, rows, totals)
+    def scores(self, steps: Array | slice) -> Array:
+        """What these steps add to an ensemble's totals: class shares, or the number."""
+        outputs = self.outputs[steps]
+        return outputs / np.cumsum(outputs, axis=1)[:, -1:] if self.schema.classes else outputs
 
 
 def label_array(labels: tuple[Label, ...]) -> Array:
@@ -150,7 +154,8 @@ class _Packer:
             for value in condition.test.values
         )
         missing = next((to for condition, to in cases if condition.if_missing), no)
-        return self._step((self._column(name), no, no, missing, first, len(self.switch), nan))
+        bound = nan if first < len(self.switch) else inf  # any column may be asked if it is missing
+        return self._step((self._column(name), no, no, missing, first, len(self.switch), bound))
 
     def _column(self, feature: Name, word: str | None = None) -> int:
         return self.columns.setdefault(Input(feature, word), len(self.columns))

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dtree_rules.kernels.ensembles import in_order
 from dtree_rules.kernels.layout import Array
-
-_SIGN = np.uint64(1 << 63)
 
 
 def below(bounds: Array) -> Array:
@@ -38,21 +37,12 @@ def before(function: Callable[[Array], Array], bounds: Array) -> Array:
 
     Bisection runs the function's own arithmetic, where algebra would round in other places.
     """
-    low, high = (_ranks(np.full(len(bounds), end)) for end in (-np.inf, np.inf))
+    low, high = (in_order(np.full(len(bounds), end).view(np.int64)) for end in (-np.inf, np.inf))
     high += 1
     with np.errstate(over="ignore"):
         for _ in range(64):
-            middle = low + (high - low) // 2
-            passes = function(_doubles(middle)) <= bounds
+            middle = (low & high) + ((low ^ high) >> 1)  # their sum may overflow
+            passes = function(in_order(middle).view(np.float64)) <= bounds
             low, high = np.where(passes, middle, low), np.where(passes, high, middle)
-    return _doubles(low) + 0.0
-
-
-def _ranks(doubles: Array) -> Array:
-    """Integers in the same order as the doubles, with neighbours one apart."""
-    bits = doubles.view(np.uint64)
-    return np.where(bits & _SIGN, ~bits, bits | _SIGN)
-
-
-def _doubles(ranks: Array) -> Array:
-    return np.where(ranks & _SIGN, ranks ^ _SIGN, ~ranks).view(np.float64)
+    found: Array = in_order(low).view(np.float64) + 0.0
+    return found

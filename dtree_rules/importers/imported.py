@@ -76,10 +76,10 @@ class Imported:
 
     def _summaries(self, leaves: list[int], known: Array | None) -> list[Summary]:
         splits, outputs, counted = self.splits, self.splits.outputs[leaves], known is not None
-        counts = np.zeros(outputs.shape, np.int64) if known is None else known[leaves]
+        counts: Array = np.zeros(outputs.shape, np.int64) if known is None else known[leaves]
         if self.schema.classes:
-            tallies = (map(tuple, each.tolist()) for each in (counts, outputs))
-            return list(map(partial(ClassCounts, counted=counted), *tallies))
+            tallies = zip(counts.tolist(), outputs.tolist(), strict=True)
+            return [ClassCounts(tuple(n), tuple(votes), counted=counted) for n, votes in tallies]
         rows = counts[:, 0]
         weights = rows * 1.0 if splits.weights is None else splits.weights[leaves] * counted
         variances = rows * 0.0 if splits.variances is None else splits.variances[leaves] * counted

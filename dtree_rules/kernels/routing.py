@@ -3,7 +3,6 @@
 import numpy as np
 
 from dtree_rules.kernels.cells import cell
-from dtree_rules.kernels.impurity import total
 from dtree_rules.kernels.jit import inlined, kernel
 from dtree_rules.kernels.layout import Array, Record
 from dtree_rules.kernels.machine import choose, unsigned
@@ -32,12 +31,12 @@ def find_leaves(
                 step = steps[leaves[index]]
                 if step.column >= 0:
                     value = cell(columns[np.uint32(step.column)], rows[index])
-                    leaves[index], active[count] = _follow(step, switch, value), index
+                    leaves[index], active[count] = follow(step, switch, value), index
                     count += unsigned(1)
 
 
 @inlined
-def _follow(step: Record, switch: Array, value: float) -> int:
+def follow(step: Record, switch: Array, value: float) -> int:
     yes, no = step.yes, step.no
     following = choose(value <= step.bound, yes, no)
     if np.isnan(value + step.bound):  # one rare branch serves gaps and categories
@@ -51,13 +50,3 @@ def _follow(step: Record, switch: Array, value: float) -> int:
                 span = np.uint32(span - half)
             following = switch[place].step if switch[place].code == value else no
     return int(following)
-
-
-@kernel
-def add_outputs(outputs: Array, as_shares: bool, leaves: Array, rows: Array, totals: Array) -> None:
-    for index in range(len(rows)):
-        output = outputs[leaves[index]]
-        whole = total(output, len(output)) if as_shares else 1.0
-        for place in range(len(output)):
-            if output[place]:
-                totals[rows[index], place] += output[place] / whole

@@ -74,7 +74,7 @@ def _out_of_bag(examples: Examples, members: list[tuple[Grown, Array, Array]]) -
     totals = np.zeros((examples.table.rows, len(examples.classes) or 1))
     voters = np.zeros(examples.table.rows)
     for grown, unseen, leaves in members:
-        grown.routes.add_outputs(leaves, unseen, totals)
+        totals[unseen] += grown.routes.scores(slice(None))[leaves]
         voters[unseen] += 1
     rows = np.flatnonzero(voters)
     answers = totals[rows].argmax(axis=1) if examples.classes else totals[rows, 0] / voters[rows]
