@@ -45,7 +45,9 @@ import sys, dtree_rules as dt
 tree, forest = dt.load("tree.json"), dt.load("forest.json")
 for model in (tree, forest):
     dt.classify(model, {"kind": "p", "twin": "p", "note": "fox", "size": 1})
+    dt.explain(model, {"kind": "p", "twin": "p", "note": "fox", "size": 1}).to_json()
     dt.to_text(model), dt.to_python(model), dt.save(model, "copy.json")
+dt.equivalent(tree, tree), str(dt.diff(tree, forest.trees[0])), dt.to_html(forest)
 for name in dt.__all__:
     if name.startswith("to_"):
         getattr(dt, name)(dt.simplify(tree))

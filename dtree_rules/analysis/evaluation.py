@@ -195,7 +195,7 @@ def measure_cells(check: RuleCheck) -> list[str]:
         low, high = map(form, measure.interval or (0, 0))
         return [now, f"({low.rstrip('%')}-{high})" if measure.interval else "", was]
 
-    found = cells(check.coverage, "{:.1%}".format)
+    found = cells(check.coverage, lambda share: f"{share:.{1 + (0 < share < 0.01)}%}")
     found += cells(check.precision, percent) if check.precision else []
     return found + (cells(check.rmse, lambda value: rounded(value, 3)) if check.rmse else [])
 

@@ -23,7 +23,8 @@ from dtree_rules.compiler.words import plural, spell
 from dtree_rules.errors import DtreeError
 from dtree_rules.limits import require_at_most
 from dtree_rules.model.ensemble import Ensemble, Model, trees_of
-from dtree_rules.model.tree import Tree, leaf_count
+from dtree_rules.model.nodes import Leaf
+from dtree_rules.model.tree import Tree, walk
 
 if TYPE_CHECKING:
     from dtree_rules.learning.held_out import Estimate
@@ -47,14 +48,11 @@ def to_html(model: Model, evaluation: "Evaluation | Estimate | None" = None) -> 
 
     Given what `evaluate` returned, it also shows the scores and how each rule did.
     """
-    leaves = sum(map(leaf_count, trees_of(model)))
+    leaves = sum(isinstance(node, Leaf) for tree in trees_of(model) for node in walk(tree))
     limit = MOST_ENSEMBLE_LEAVES if isinstance(model, Ensemble) else MOST_RULES
     require_at_most(limit, leaves, "The model for this page", "leaves")
     full = evaluation if isinstance(evaluation, Evaluation) else None
-    if (full and full.model != model) or not (
-        full or evaluation is None or hasattr(evaluation, "method")
-    ):
-        raise DtreeError("to_html takes a model, and what `evaluate` returned for that model.")
+    scores = _scores(model, evaluation)
     tree, covered = model if isinstance(model, Tree) else None, with_stand_ins(model)
     script = _asset("page.js")
     environment = Environment(
@@ -65,7 +63,7 @@ def to_html(model: Model, evaluation: "Evaluation | Estimate | None" = None) -> 
         description=_description(model, leaves),
         has_classes=bool(model.schema.classes),
         evaluation=full,
-        **_scores(model, evaluation),
+        **scores,
         is_first_match=tree and tree.is_first_match,
         rules=tree and list(rules.table(tree, covered, full)),
         outline=tree and not tree.ordered and leaves > 1 and list(rules.outline(tree, covered)),
@@ -96,9 +94,13 @@ def _description(model: Model, leaves: int) -> str:
 def _scores(model: Model, found: "Evaluation | Estimate | None") -> dict[str, Any]:
     if found is None:
         return {"figures": []}
-    if isinstance(found, Evaluation):
+    if isinstance(found, Evaluation) and found.model == model:
         source = f"On a table of {plural(found.rows, 'row')}"
         return {"figures": list(figures(found, found.baseline)), "source": source}
+    from dtree_rules.learning.held_out import Estimate
+
+    if not isinstance(found, Estimate):
+        raise DtreeError("to_html takes a model, and what `evaluate` returned for that model.")
     name = "accuracy" if model.schema.classes else "r2"
     ours, baseline = (Scores(**{name: score}) for score in (found.score, found.baseline))
     return {"figures": list(figures(ours, baseline)), "source": f"Held out: {found.method}"}

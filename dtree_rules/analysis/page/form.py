@@ -34,7 +34,8 @@ def fields(model: Model) -> Iterator[Field]:
         is_short = len(feature.categories) <= MOST_CHOICES_UNTESTED
         labels = [x for x in feature.categories if is_short or (feature.name, x) in named]
         choices = [(_encoded(label), spell(label)) for label in labels]
-        choices += [(_encoded(_unseen(feature)), "(another)"), ("null", "(missing)")]
+        if feature.kind == "category":
+            choices += [(_encoded(_unseen(feature)), "(another)"), ("null", "(missing)")]
         name = spell(feature.name) + " (UTC)" * feature.utc
         yield Field(name, _INPUTS.get(feature.kind), _typical(feature), choices)
 

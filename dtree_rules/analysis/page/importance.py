@@ -4,7 +4,7 @@ For trees they equal `feature_importances`. A list is read as a split for each r
 rule and all that follow, and the columns of a conjunction share alike.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Importances(NamedTuple):
 
 
 def importances(model: Model) -> Importances:
-    totals: dict[Name, float] = Counter()
+    totals: dict[Name, float] = defaultdict(float)
     for tree in trees_of(model):
         gains = list(_gains(tree)) if tree.root.summary.rows else []
         whole = sum(gain for _, gain in gains) or 1
@@ -31,7 +31,7 @@ def importances(model: Model) -> Importances:
     basis = "the impurity that the model removes from its training rows"
     if not any(totals.values()):
         basis = "the model's conditions, since it has no training counts to go by"
-        totals = Counter(each.feature for tree in trees_of(model) for each in conditions(tree))
+        totals.update(Counter(c.feature for tree in trees_of(model) for c in conditions(tree)))
     whole = sum(totals.values())
     ranked = sorted(totals.items(), key=lambda pair: -pair[1])
     return Importances(basis, [(spell(name), total / whole) for name, total in ranked if total])

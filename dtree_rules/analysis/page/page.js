@@ -9,8 +9,8 @@ const headings = all(".rules thead th");
 
 for (const [column, heading] of headings.entries()) {
   heading.addEventListener("click", () => {
-    const isWords = column < 3; // figures start with the largest
-    const rises = heading.ariaSort ? heading.ariaSort === "descending" : isWords;
+    const risesAtFirst = column < 3; // figures start with the largest
+    const rises = heading.ariaSort ? heading.ariaSort === "descending" : risesAtFirst;
     for (const other of headings) other.ariaSort = null;
     heading.ariaSort = rises ? "ascending" : "descending";
     const keyed = rows.map((row) => {
@@ -21,6 +21,7 @@ for (const [column, heading] of headings.entries()) {
     const body = one(".rules tbody");
     body.replaceChildren();
     for (const { row } of keyed) body.append(row);
+    body.closest(".scroll").scrollTop = 0;
   });
 }
 
@@ -114,9 +115,7 @@ function read(field) {
 }
 
 /** Scrolls the item's own box, but never the page, which would take the form out of sight. */
-function highlight(item) {
-  if (!item) return;
-  item.ariaCurrent = true;
+function reveal(item) {
   const box = item.closest(".scroll");
   const [inner, outer] = [item, box].map((each) => each.getBoundingClientRect());
   if (!item.hidden && (inner.top < outer.top + 60 || inner.bottom > outer.bottom)) {
@@ -129,7 +128,11 @@ function showRule(number) {
   const link = element("a", { href: `#${row.id}`, textContent: `rule ${number}` });
   result.replaceChildren(one(".answer", row).cloneNode(true), " by ", link);
   openPathTo(leaf);
-  [row, leaf].forEach(highlight);
+  for (const item of [row, leaf].filter(Boolean)) {
+    item.ariaCurrent = true;
+    reveal(item);
+    setTimeout(reveal, 100, item); // by then, the rows around it have their true heights
+  }
 }
 
 function showAnswer(values) {

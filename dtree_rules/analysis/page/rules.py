@@ -112,5 +112,5 @@ def _on_the_table(check: RuleCheck) -> list[Cell]:
     measure = check.precision or check.rmse
     return [
         Cell(coverage, check.rows, its_interval),
-        Cell(quality, measure and measure.value, interval),
+        Cell(quality, measure.value if measure else None, interval),
     ]
