@@ -1,6 +1,7 @@
-"""Times of diff, equivalent, explain, evaluate and the report."""
+"""Times of diff, equivalent, explain, evaluate and to_html."""
 
 import numpy as np
+import pandas as pd
 from timing import fastest, heading, show, suite, synthetic
 
 import dtree_rules as dt
@@ -8,36 +9,41 @@ import dtree_rules as dt
 TABLES = {name: (x, y) for name, _, x, y in suite() if name in ("adult", "letter", "spambase")}
 
 
-def halves(learner, x, y, **options):
+def compare(name, learner, x, y, **options):
     """Two models from different rows, as after retraining."""
-    return [learner(x[part::2], np.asarray(y)[part::2], **options) for part in (0, 1)]
-
-
-def compare(name, old, new):
-    sizes = f"{dt.leaf_count(old):,} and {dt.leaf_count(new):,}"
-    seconds, changes = fastest(lambda: dt.diff(old, new), seconds=1)
+    old, new = (learner(x[part::2], np.asarray(y)[part::2], **options) for part in (0, 1))
     twin = dt.simplify(old) if old.ordered else dt.to_decision_list(old)
-    proving, is_same = fastest(lambda: dt.equivalent(old, twin), seconds=1)
+    row = pd.DataFrame(x[:1]).to_dict("records")[0]
+    sizes = f"{dt.leaf_count(old):,} and {dt.leaf_count(new):,}"
+    comparing, changes = fastest(lambda: dt.diff(old, new))
+    proving, is_same = fastest(lambda: dt.equivalent(old, twin), seconds=0.5)
     assert is_same
-    show(name, sizes, f"{len(changes):,}", seconds, proving)
+    explaining, _ = fastest(lambda: dt.explain(old, row), seconds=0.2)
+    paging, _ = fastest(lambda: dt.to_html(old), seconds=0.2)
+    show(name, sizes, f"{len(changes):,}", comparing, proving, explaining, paging)
 
 
-heading("models", "rules", "changes", "diff, s", "equivalent to a rewrite, s")
-for name, (x, y) in {"20 numbers": synthetic(100_000, 2), **TABLES}.items():
-    compare(f"trees, {name}", *halves(dt.grow, x, y, max_leaves=1000))
-compare("trees, regression", *halves(dt.grow, *synthetic(100_000, 0), max_leaves=1000))
-for name, (x, y) in TABLES.items():
-    compare(f"lists, {name}", *halves(dt.learn_rules, x, y))
+def score(name, x, y, leaves):
+    tree = dt.grow(x[:100_000], y[:100_000], max_leaves=leaves)
+    predicting, _ = fastest(lambda: dt.predict(tree, x), seconds=0.5)
+    evaluating, _ = fastest(lambda: dt.evaluate(tree, x, y), seconds=0.5)
+    checking, _ = fastest(lambda: dt.evaluate(tree, x, y).rules, seconds=0.5)
+    show(name, leaves, 1000 * predicting, evaluating / predicting, checking / predicting)
 
-heading(
-    "1,000,000 rows", "leaves", "predict, ms", "evaluate, ms", "ratio", "with every rule's figures"
-)
-for classes in (2, 0):
-    x, y = synthetic(1_000_000, classes)
+
+heading("models", "rules", "regions", "diff, s", "equivalent, s", "explain, s", "to_html, s")
+for name, table in {"20 numbers": synthetic(100_000, 2), **TABLES}.items():
+    compare(f"trees, {name}", dt.grow, *table, max_leaves=1000)
+compare("trees, regression", dt.grow, *synthetic(100_000, 0), max_leaves=1000)
+for name, table in TABLES.items():
+    compare(f"lists, {name}", dt.learn_rules, *table)
+
+heading("a million rows", "leaves", "predict, ms", "evaluate, times that", "with .rules")
+tables = {"array, classes": synthetic(1_000_000, 2), "array, numbers": synthetic(1_000_000, 0)}
+tables["adult in pandas"] = [
+    part.sample(1_000_000, replace=True, random_state=0, ignore_index=True)
+    for part in TABLES["adult"]
+]
+for name, table in tables.items():
     for leaves in (30, 1000):
-        tree = dt.grow(x[:100_000], y[:100_000], max_leaves=leaves)
-        predicting, _ = fastest(lambda: dt.predict(tree, x), seconds=0.5)  # noqa: B023
-        evaluating, _ = fastest(lambda: dt.evaluate(tree, x, y), seconds=0.5)  # noqa: B023
-        checking, _ = fastest(lambda: dt.evaluate(tree, x, y).rules, seconds=0.5)  # noqa: B023
-        times = 1000 * predicting, 1000 * evaluating, evaluating / predicting, checking / predicting
-        show(tree.schema.task, leaves, *times)
+        score(name, *table, leaves)

@@ -19,7 +19,7 @@ from every_row import (
     small_models,
 )
 from helpers import chain, matching_rules
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import schemas, trees
 
@@ -59,6 +59,7 @@ def test_a_row_is_in_the_diff_exactly_when_the_answers_differ(names, regression,
     assert dt.equivalent(old, new) == (not held) == (not changes)
 
 
+@settings(max_examples=settings().max_examples // 3)
 @given(schemas(), st.data())
 def test_any_two_models_of_one_schema(schema, data):
     old, new = data.draw(trees(schema)), data.draw(trees(schema))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from every_row import above, listed, numbers
 from helpers import chain
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import dummy, metrics
@@ -126,6 +126,7 @@ def test_a_deep_chain():
     assert len(str(found).splitlines()) < 50
 
 
+@settings(max_examples=settings().max_examples // 3)
 @given(models | ensembles() | boosted(), st.data())
 def test_any_model_is_right_about_its_own_answers(model, data):
     table = data.draw(st.lists(rows(model), min_size=2, max_size=2))

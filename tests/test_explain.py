@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 from every_row import (
-    WORDS,
     above,
     among,
     at_most,
@@ -25,6 +24,7 @@ import dtree_rules as dt
 from dtree_rules.analysis import nearest
 from dtree_rules.model.answering import read_row, scores
 from dtree_rules.model.conditions import is_missing
+from dtree_rules.model.tree import conditions
 from dtree_rules.testing import rows
 
 
@@ -35,20 +35,25 @@ def cost(model, values, other):
     return len(changed), sum(other[x] is None or other[x] not in known[x] for x in changed)
 
 
-def follows(way, values, other):
+def words_in(tests):
+    return {each.test.word for each in tests if isinstance(each.test, dt.HasWord)}
+
+
+def follows(way, values, other, words):
     """Whether a row makes these changes and no others."""
-    named = {c.test.word for c in way.conditions if isinstance(c.test, dt.HasWord)}
+    named = words_in(way.conditions)
     texts = [each.get("note") or "" for each in (values, other)]
     return (
         all(condition.holds(other) for condition in way.conditions)
         and all(values[name] == other[name] for name in values.keys() - set(way.columns))
-        and all(len({word in text for text in texts}) == 1 for word in set(WORDS) - named)
+        and all(len({word in text for text in texts}) == 1 for word in words - named)
     )
 
 
 @given(columns, st.booleans(), st.data())
 def test_the_changes_are_the_fewest_and_they_work(names, regression, data):
     model = data.draw(small_models(names, regression=regression))
+    words = words_in(conditions(model))
     table = [(row, read_row(model, row), dt.classify(model, row)) for row in every_row(names)]
     for row, values, answer in data.draw(st.lists(st.sampled_from(table), min_size=3, max_size=3)):
         ways = dt.explain(model, row).counterfactuals
@@ -56,15 +61,11 @@ def test_the_changes_are_the_fewest_and_they_work(names, regression, data):
         assert bool(ways) == bool(costs)
         found = []
         for way in ways:
-            fitting = [each for each in table if follows(way, values, each[1])]
-            loose = not fitting  # an untested word comes or goes with a tested one
-            if loose:
-                assert "note" in way.columns
-                continue
+            fitting = [each for each in table if follows(way, values, each[1], words)]
             assert {matching_rules(model, each[0])[0] for each in fitting} == {way.rule}
             assert way.rule.prediction != answer
             found.append(max(cost(model, values, other) for _, other, _ in fitting))
-        if len(found) == len(ways) > 0:
+        if ways:
             assert found[0] == min(costs)
             real = [each for each in costs if not each[1]]
             assert not real or min(real) in found

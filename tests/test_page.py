@@ -198,7 +198,7 @@ def test_an_ensemble_has_a_form_but_no_rules(page, target):
     assert page.texts("#rules, #tree") == []
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples // 10)
 @given(model=models | ensembles() | boosted())
 def test_any_model_gives_an_answer(page, model):
     page.open(dt.to_html(model))

@@ -9,6 +9,7 @@ from dtree_rules.analysis.checks import Hits
 from dtree_rules.analysis.drift import Errors
 from dtree_rules.analysis.evaluation import Evaluation, Scores
 from dtree_rules.kernels.layout import Array
+from dtree_rules.kernels.tallies import SQUARE, add_errors, count_classes
 from dtree_rules.learning.examples import Target, read_answers
 from dtree_rules.learning.scores import r_squared
 from dtree_rules.learning.targets import as_task
@@ -18,8 +19,6 @@ from dtree_rules.model.summaries import ClassCounts
 from dtree_rules.model.tree import Tree, walk
 from dtree_rules.prediction import predict, predict_rule
 from dtree_rules.tables import Column, Data, opened
-
-_ROWS_IN_CACHE = 32_768
 
 
 def evaluate(
@@ -45,18 +44,16 @@ def evaluate(
 
 
 def _of_classes(model: Model, given: Array, truth: Array) -> dict[str, Any]:
-    """`given` is each row's rule, or an ensemble's label. In `truth`, -1 is an unseen label."""
-    width = len(model.schema.classes) + 1
+    """`given` is each row's rule, or an ensemble's label. Groups of rows count from 1."""
+    classes = len(model.schema.classes)
     if isinstance(model, Tree):
         answers, groups = _answers(model), given
     else:
         positions = read_answers(None, len(given), model.schema, given, None)[1]
-        answers, groups = np.arange(width - 1), positions.astype(np.intp) + 1
-    groups *= width
-    np.add(groups, truth, out=groups, casting="unsafe")
-    counts = np.bincount(groups, minlength=(len(answers) + 1) * width - 1)[width - 1 :]
-    counts = np.roll(counts.reshape(-1, width), -1, axis=1)
-    confusion = np.zeros((width - 1, width), np.int64)
+        answers, groups = np.arange(classes), positions.astype(np.int64) + 1
+    counts = np.zeros((len(answers) + 1, classes + 1), np.int64)
+    count_classes(groups, truth, counts)
+    counts, confusion = counts[1:], np.zeros((classes, classes + 1), np.int64)
     np.add.at(confusion, answers, counts)
     right = counts[np.arange(len(answers)), answers]
     return {
@@ -69,24 +66,20 @@ def _of_classes(model: Model, given: Array, truth: Array) -> dict[str, Any]:
 
 def _of_numbers(model: Model, given: Array, truth: Array) -> dict[str, Any]:
     """`given` is each row's rule, or an ensemble's number."""
-    answers = np.append(0.0, _answers(model) if isinstance(model, Tree) else ())
-    sums, totals, mean = np.zeros((4, len(answers))), np.zeros(4), truth.mean()
-    step = max(_ROWS_IN_CACHE, len(answers))
-    for start in range(0, len(truth), step):
-        own, known = given[start : start + step], truth[start : start + step]
-        errors = known - (answers.take(own) if isinstance(model, Tree) else own)
-        squares, spread = errors * errors, known - mean
-        totals += squares.sum(), abs(errors).sum(), np.square(spread).sum(), abs(spread).sum()
-        if isinstance(model, Tree):
-            for row, weights in zip(sums, (None, errors, squares, squares * squares), strict=True):
-                row += np.bincount(own, weights, len(answers))
-    square, absolute, variance, deviation = (totals / len(truth)).tolist()
+    if isinstance(model, Tree):
+        groups, answers, values = given, np.append(0.0, _answers(model)), truth
+    else:
+        groups, answers, values = np.zeros(len(truth), np.int64), np.zeros(1), truth - given
+    sums = np.zeros((len(answers), 4))
+    totals = add_errors(groups, answers, values, truth, truth.mean(), sums)
+    absolute, variance, deviation = (total / len(truth) for total in totals)
+    square = float(sums[:, SQUARE].sum()) / len(truth)
     return {
         "r2": r_squared(square, variance),
         "rmse": sqrt(square),
         "mae": absolute,
         "baseline": Scores(r2=r_squared(variance, variance), rmse=sqrt(variance), mae=deviation),
-        "tallies": tuple(map(Errors, sums[0, 1:].astype(int).tolist(), *sums[1:, 1:].tolist())),
+        "tallies": tuple(Errors(int(rows), *powers) for rows, *powers in sums[1:].tolist()),
     }
 
 

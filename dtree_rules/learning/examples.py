@@ -115,7 +115,8 @@ def read_answers(
     kept = labelled_rows(labels)
     row_weights = None if weights is None else checked_weights(read(weights, "weights", ()))[kept]
     require_some(row_weights)
-    return kept, labels.values[kept], row_weights
+    values = labels.values if len(kept) == rows else labels.values[kept]
+    return kept, np.require(values, requirements=["C", "W"]), row_weights
 
 
 def _require_length(length: int, rows: int, role: str) -> None:

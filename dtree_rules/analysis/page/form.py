@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from itertools import count
 from typing import Any, NamedTuple
 
+from dtree_rules.analysis.cells import cell_of, unseen
 from dtree_rules.compiler.javascript import to_javascript
 from dtree_rules.compiler.words import spell
 from dtree_rules.model.conditions import OneOf
 from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.schema import Feature, Label
-from dtree_rules.model.times import as_moment
 from dtree_rules.model.tree import Tree, conditions
 
 MOST_CHOICES_UNTESTED = 20
@@ -35,7 +34,7 @@ def fields(model: Model) -> Iterator[Field]:
         labels = [x for x in feature.categories if is_short or (feature.name, x) in named]
         choices = [(_encoded(label), spell(label)) for label in labels]
         if feature.kind == "category":
-            choices += [(_encoded(_unseen(feature)), "(another)"), ("null", "(missing)")]
+            choices += [(_encoded(unseen(feature)), "(another)"), ("null", "(missing)")]
         name = spell(feature.name) + " (UTC)" * feature.utc
         yield Field(name, _INPUTS.get(feature.kind), _typical(feature), choices)
 
@@ -57,15 +56,8 @@ def _encoded(label: Label) -> str:
     return json.dumps([json.dumps(label + 0)])
 
 
-def _unseen(feature: Feature) -> Label:
-    candidates = (f"another {n}" if feature.takes_text else n + 0.5 for n in count())
-    return next(x for x in candidates if feature.read(x) not in feature.codes)
-
-
 def _typical(feature: Feature) -> str:
     if feature.median is None:
         return ""
-    if not feature.clock:
-        return spell(feature.median)
-    day, _, time = as_moment(feature.median).replace(tzinfo=None).isoformat().partition("T")
-    return time if feature.clock == "time" else f"{day}T{time}"
+    cell = cell_of(feature, feature.median)
+    return cell.replace(tzinfo=None).isoformat() if feature.clock else spell(cell)
