@@ -1,7 +1,7 @@
 """Answers for a whole table at once."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import finalize
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from dtree_rules.arrays.groves import merge
 from dtree_rules.arrays.inputs import Reader
 from dtree_rules.arrays.routes import Routes, label_array, pack
+from dtree_rules.engines import as_engine
+from dtree_rules.engines.scoring import scored
 from dtree_rules.kernels.ensembles import LOWEST, Grove, add_trees
 from dtree_rules.kernels.layout import COLUMN, Array
 from dtree_rules.model.ensemble import Ensemble, Model, one_tree
@@ -24,8 +26,14 @@ M = TypeVar("M")
 T = TypeVar("T")
 
 
-def predict(model: Model, data: Data, *, threads: int | None = None) -> Array:
-    """The label or number for each row. Columns match by name and categories by label."""
+def predict(model: Model, data: Data, *, threads: int | None = None) -> Any:
+    """The label or number for each row. Columns match by name and categories by label.
+
+    The result is a NumPy array. A DuckDB or Spark table instead gives a lazy table of that engine,
+    with a column added, here and in `predict_proba` and `predict_rule`.
+    """
+    if engine := as_engine(data, threads):
+        return scored(engine, model, "label")
     if isinstance(model, Ensemble):
         if classes := model.schema.classes:
             return label_array(classes).take(_from_scores(model, _winners, data, threads))
@@ -34,8 +42,10 @@ def predict(model: Model, data: Data, *, threads: int | None = None) -> Array:
     return look_up(routes, routes.answers, data, threads)
 
 
-def predict_proba(model: Model, data: Data, *, threads: int | None = None) -> Array:
+def predict_proba(model: Model, data: Data, *, threads: int | None = None) -> Any:
     """For each row, the share of each class, in the order of `model.schema.classes`."""
+    if engine := as_engine(data, threads):
+        return scored(engine, model, "proba")
     if isinstance(model, Ensemble):
         model.schema.require_classes()
         return _from_scores(model, _linked, data, threads)
@@ -44,8 +54,10 @@ def predict_proba(model: Model, data: Data, *, threads: int | None = None) -> Ar
     return look_up(routes, routes.shares, data, threads)
 
 
-def predict_rule(model: Tree, data: Data, *, threads: int | None = None) -> Array:
+def predict_rule(model: Tree, data: Data, *, threads: int | None = None) -> Any:
     """For each row, the number of the rule that answers it, as `to_text` prints them."""
+    if engine := as_engine(data, threads):
+        return scored(engine, model, "rule")
     routes = _in_rule_order(one_tree(model, "predict_rule"))
     return look_up(routes, routes.rule_numbers, data, threads)
 

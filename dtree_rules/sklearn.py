@@ -192,12 +192,12 @@ class RuleTreeClassifier(ClassifierMixin, _RuleTree):  # type: ignore[misc]
             weights = by_class if weights is None else by_class * weights
         return self._grow(X, from_codes(_name_of(y), self.classes_.tolist(), codes), weights)
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: Data) -> Any:
         """The class of each row."""
         X = self._new_data(X)
         return predict(self.model_, X, threads=self.threads).astype(self.classes_.dtype, copy=False)
 
-    def predict_proba(self, X: Data) -> Array:
+    def predict_proba(self, X: Data) -> Any:
         """For each row, the share of each class in its leaf, in the order of `classes_`."""
         X = self._new_data(X)
         return predict_proba(self.model_, X, threads=self.threads)
@@ -218,7 +218,7 @@ class RuleTreeRegressor(RegressorMixin, _RuleTree):  # type: ignore[misc]
         X, numbers, weights = self._training_data(X, y, sample_weight)
         return self._grow(X, Column(_name_of(y), numbers.astype(np.float64, copy=False)), weights)
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: Data) -> Any:
         """For each row, the mean of its leaf."""
         X = self._new_data(X)
         return predict(self.model_, X, threads=self.threads)

@@ -147,6 +147,40 @@ def test_learn_runs_on_spark(spark):
     assert dt.leaf_count(tree) > 2
 
 
+def test_scoring_stays_in_the_engine_and_agrees(on_engine):
+    table = customers(300)
+    tree = dt.grow(table, "grade", ignore=["score"], max_depth=6)
+    scored = on_engine(table.append_column("Rule", pa.array(range(300))))
+    for add in (dt.predict, dt.predict_proba, dt.predict_rule):
+        scored = add(tree, scored)
+    assert type(scored) is type(on_engine(table))
+    found = (scored.toArrow() if hasattr(type(scored), "toArrow") else pa.table(scored)).sort_by(
+        "Rule"
+    )
+    assert found["prediction"].to_pylist() == dt.predict(tree, table).tolist()
+    assert found["rule_"].to_pylist() == dt.predict_rule(tree, table).tolist()
+    assert found["probability_low"].to_pylist() == dt.predict_proba(tree, table)[:, 1].tolist()
+
+
+def test_scoring_sees_the_nans_that_parquet_statistics_omit(tmp_path):
+    table = pa.table({"x": [1.0, np.nan, 2.0]})
+    pq.write_table(table, tmp_path / "t.parquet")
+    tree = dt.grow(table, ["present", "missing", "present"])
+    assert [row[1] for row in dt.predict(tree, tmp_path).fetchall()] == [
+        "present",
+        "missing",
+        "present",
+    ]
+
+
+def test_scoring_names_a_column_that_is_absent_or_of_another_type(database):
+    tree = dt.grow({"age": [1, 2]}, ["a", "b"])
+    with pytest.raises(dt.DtreeError, match="Did you mean 'ages'"):
+        dt.predict(tree, database.sql("SELECT 1 AS ages"))
+    with pytest.raises(dt.DtreeError, match="'age' has the type text"):
+        dt.predict(tree, database.sql("SELECT '1' AS age"))
+
+
 def test_a_folder_is_read_whole(tmp_path):
     table, folder = customers(300).drop(["score"]), tmp_path / "[1]"
     for part, start in enumerate((0, 150)):
