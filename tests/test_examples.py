@@ -122,3 +122,10 @@ def test_database(run):
     assert "The view agrees with the tree on 344 of 344 rows." in printed
     assert "export function species_of(row)" in Path("species.js").read_text("utf-8")
     assert "species_of(const species_of_row *row)" in Path("species.h").read_text("utf-8")
+
+
+def test_importing(run):
+    printed = run("importing.py")
+    assert "flipper_length_mm <= 206" in printed
+    assert printed.count("agrees on 344 of 344 rows") == 2
+    assert "def predict(row)" in Path("boosted_species.py").read_text("utf-8")

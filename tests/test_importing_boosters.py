@@ -230,6 +230,25 @@ print({{"lightgbm", "xgboost", "sklearn"}} & sys.modules.keys())
         assert dt.load(f"{path}.rules") == dt.convert(fitted)
 
 
+@pytest.mark.parametrize(
+    "settings", [{}, {"zero_as_missing": True}, FOREST, {"min_split_gain": 1e9}]
+)
+def test_the_json_dump_of_lightgbm(settings, tmp_path):
+    fitted = light("three", **settings).fit(X, target(SCORE, "three"))
+    (tmp_path / "dump.json").write_text(json.dumps(fitted.booster_.dump_model(), indent=1))
+    assert dt.convert(tmp_path / "dump.json") == dt.convert(fitted)
+
+
+@pytest.mark.parametrize("estimator", [light(), extreme()])
+def test_names_are_as_the_user_has_them(estimator):
+    x = NUMBERS.set_axis(range(4), axis=1)
+    check(estimator.fit(x, SCORE), x, tolerance=FLOAT32)
+    x = NUMBERS.add_prefix("their ")
+    check(estimator.fit(x, SCORE), x, tolerance=FLOAT32, columns=x.columns)
+    with pytest.raises(dt.DtreeError, match="in the model's order"):
+        dt.convert(estimator, columns=x.columns[::-1])
+
+
 def test_the_command(files, tmp_path, capsys):
     for path, fitted in files.items():
         given = ["convert", str(path), "--classes", "a,b,c", "--target", "grade"]
@@ -238,6 +257,8 @@ def test_the_command(files, tmp_path, capsys):
         exec((tmp_path / "grade.py").read_text(), code)  # noqa: S102
         answers = list(map(code["grade"], data.to_dict("records")))
         assert answers == ["abc"[each] for each in fitted.predict(data)]
+        sql = [*given, "-o", str(tmp_path / "grade.sql"), "--dialect", "sqlite"]
+        assert [main([*sql, "--check"]), main(sql), main([*sql, "--check"])] == [1, 0, 0]
         assert main(given) == 0
         assert capsys.readouterr().out.startswith("Rules for grade: the highest score")
 
@@ -284,6 +305,7 @@ def squared_error(y, scores):
     ("estimator", "task", "message"),
     [
         (light(linear_tree=True), "number", "linear_tree"),
+        (light("two", pred_early_stop=True), "two", "pred_early_stop"),
         (light(reg_sqrt=True), "number", "reg_sqrt"),
         (light(objective=squared_error), "number", "custom objective"),
         (light("three", objective="multiclassova"), "three", "multiclassova"),

@@ -12,7 +12,7 @@ from sklearn.feature_selection import VarianceThreshold
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
-from sources import SIZES, check, table, target
+from sources import SIZES, check, hard_rows, table, target
 from xgboost import XGBClassifier
 
 import dtree_rules as dt
@@ -108,6 +108,27 @@ def test_steps_for_numbers(step, estimator):
     checked(step, estimator=estimator, x=X[NUMBERS].to_numpy())
 
 
+@pytest.mark.parametrize(
+    ("steps", "needs_frame"),
+    [
+        ([pre.StandardScaler()], True),
+        ([SimpleImputer(), pre.StandardScaler()], False),
+        ([ordinal(dtype=np.float32), pre.StandardScaler()], False),
+        ([pre.MinMaxScaler(), pre.StandardScaler()], False),
+        ([pre.MaxAbsScaler()], False),
+        ([pre.RobustScaler()], False),
+    ],
+    ids=str,
+)
+def test_float32_data_is_scaled_in_float32(steps, needs_frame):
+    # XGBoost's thresholds are training values, so that one wrong bit sends real rows astray.
+    x = X[["age", "debt"]].astype(np.float32)
+    fitted = clone(make_pipeline(*steps, ESTIMATORS["xgboost"])).fit(x, Y)
+    model = dt.convert(fitted, columns=x if needs_frame else None)
+    for data in (x, hard_rows(model, x, 2000).astype(np.float32)):
+        assert dt.predict_proba(model, data) == pytest.approx(fitted.predict_proba(data), abs=1e-6)
+
+
 @pytest.mark.parametrize("estimator", ["lightgbm", "xgboost"])
 def test_xgboost_takes_the_zeros_of_a_sparse_matrix_for_missing(estimator):
     sparse = beside("passthrough", one_hot(), sparse_threshold=1)
@@ -159,7 +180,6 @@ def test_rules_speak_of_the_original_values():
         ([SimpleImputer(), PCA()], "the step PCA"),
         ([pre.FunctionTransformer(np.abs)], "FunctionTransformer.absolute"),
         ([make_column_transformer((pre.QuantileTransformer(n_quantiles=5), [0]))], "Quantile"),
-        ([ordinal(dtype=np.float32), pre.StandardScaler()], "under 64 bits"),
     ],
 )
 def test_other_steps_are_refused_by_name(steps, message):

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from helpers import compiled
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import ensemble, tree
@@ -86,10 +87,8 @@ def test_histogram_boosting(estimator, task, x):
 def test_a_missing_value_follows_the_learned_side():
     fitted = tree.DecisionTreeClassifier().fit(column(1, np.nan, 3, 4, 5), [0, 0, 1, 1, 1])
     model = dt.convert(fitted, columns=["x"])
-    code = {}
-    exec(dt.to_python(model), code)  # noqa: S102
     assert dt.predict(model, column(np.nan))[0] == dt.classify(model, {"x": None}) == 0
-    assert code["predict"]({"x": None}) == 0
+    assert compiled(model)({"x": None}) == 0
     assert "(or missing) then 0" in dt.to_text(model)
 
 

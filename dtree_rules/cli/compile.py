@@ -1,13 +1,15 @@
 """`dtree-rules compile`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from pathlib import Path
 
-from typer import Context, Option
+from typer import Context
 
 from dtree_rules.cli import methods, options, outputs
 from dtree_rules.cli.console import results
 from dtree_rules.compiler.text import to_text
 from dtree_rules.errors import DtreeError
+from dtree_rules.model.ensemble import Model
 
 
 def run(
@@ -22,19 +24,24 @@ def run(
     dialect: options.Dialect = None,
     label: options.Label = None,
     show_depth: options.ShowDepth = None,
-    check: Annotated[
-        bool, Option("--check", help="Write nothing, and fail if an OUT is stale or absent.")
-    ] = False,
+    check: options.Check = False,
 ) -> None:
     """Write a saved model as code or text. Without -o, print its rules."""
-    if check and not out:
+    deliver(context, model, out, lambda: methods.rewritten(options.read_model(model), rewrite))
+
+
+def deliver(
+    context: Context, source: Path, out: list[Path] | None, read: Callable[[], Model]
+) -> None:
+    """Print, write or check a model as the output options say. It is read once they are sound."""
+    given = context.params
+    if given["check"] and not out:
         raise DtreeError("--check needs the files to check, each after -o.")
-    outputs.check(out or [], [model])
-    outputs.require_dialect(out or [], dialect)
-    loaded = methods.rewritten(options.read_model(model), rewrite)
+    outputs.check(out or [], [source])
+    outputs.require_dialect(out or [], given["dialect"])
     if not out:
-        results().write(to_text(loaded, style=style))
-    elif not check:
-        outputs.write(loaded, out, context.params)
-    elif complaints := " ".join(outputs.stale(loaded, out, context.params)):
+        results().write(to_text(read(), style=given["style"]))
+    elif not given["check"]:
+        outputs.write(read(), out, given)
+    elif complaints := " ".join(outputs.stale(read(), out, given)):
         raise DtreeError(f"{complaints} Run this again without --check.")

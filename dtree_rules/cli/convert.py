@@ -1,13 +1,14 @@
 """`dtree-rules convert`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context
 
 import dtree_rules as dt
-from dtree_rules.cli import options, outputs
-from dtree_rules.cli.console import results
+from dtree_rules.cli import options
+from dtree_rules.cli.compile import deliver
 from dtree_rules.cli.options import grouped
 
 _UNSAID = "What the file does not say"
@@ -15,7 +16,7 @@ _UNSAID = "What the file does not say"
 
 def run(
     context: Context,
-    file: Annotated[Path, Argument(metavar="FILE", help="LightGBM's text or XGBoost's JSON.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A model saved as text or JSON.")],
     columns: Annotated[
         str | None, grouped(_UNSAID, "The names of the columns, in order.", metavar="A,B")
     ] = None,
@@ -31,18 +32,18 @@ def run(
     output: options.Returns = "label",
     signature: options.Takes = "row",
     name: options.FunctionName = "predict",
+    dialect: options.Dialect = None,
+    label: options.Label = None,
     show_depth: options.ShowDepth = None,
+    check: options.Check = False,
 ) -> None:
     """Write a LightGBM or XGBoost model as code or text. Without -o, print its rules."""
-    outputs.check(out or [], [file])
-    model = dt.convert(
+    read = partial(
+        dt.convert,
         file,
         columns=None if columns is None else options.names(columns),
         target=target,
         classes=None if classes is None else options.names(classes),
         missing=missing,
     )
-    if out:
-        outputs.write(model, out, context.params)
-    else:
-        results().write(dt.to_text(model, style=style))
+    deliver(context, file, out, read)

@@ -76,6 +76,9 @@ Rewrite = Annotated[
     grouped(_WRITING, "Shorten the tree, or turn it into an ordered list. No answer changes."),
 ]
 ShowDepth = Annotated[int | None, grouped(_WRITING, "How many levels a picture shows.")]
+Check = Annotated[
+    bool, Option("--check", help="Write nothing, and fail if an OUT is stale or absent.")
+]
 FunctionName = Annotated[str, grouped(_WRITING, "The function's name in the code.")]
 
 

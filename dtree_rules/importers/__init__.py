@@ -6,6 +6,7 @@ from math import nan
 from numbers import Real
 from os import PathLike
 from pathlib import Path
+from reprlib import repr as brief
 from typing import Any
 
 from attrs import evolve
@@ -13,6 +14,7 @@ from attrs import evolve
 from dtree_rules.errors import DtreeError
 from dtree_rules.importers import lightgbm, sklearn, xgboost
 from dtree_rules.importers.assembly import assemble_model
+from dtree_rules.importers.lightgbm_dump import as_text
 from dtree_rules.importers.pipelines import names_of, reading, steps_of, transformed
 from dtree_rules.importers.source import Declared, Source, is_a, require_stock, unsupported
 from dtree_rules.limits import MOST_MODEL_BYTES, require_at_most
@@ -37,27 +39,26 @@ def convert(
 
     Args:
         fitted: An estimator, a pipeline that ends in one, a booster, or the path of a model that
-            LightGBM saved as text or XGBoost as JSON.
-        columns: The names of the columns, in order. The training frame itself also tells their
-            categories, which LightGBM and XGBoost do not always record.
+            LightGBM saved as text or JSON, or XGBoost as JSON.
+        columns: The names of the columns, in order. The pandas frame of the training data also
+            tells their types and categories, which the source does not always record.
         target: The name of what is predicted.
         classes: The labels to give in place of the source's own, in the same order.
         missing: The number that XGBoost was told is missing. Only its wrappers remember it.
     """
     *steps, last = steps_of(fitted) or [None]
     if steps:
-        matrix = transformed(steps)
+        matrix = transformed(steps, _dtypes(columns))
         source = reading(matrix, _read(last, None, missing, is_sparse=matrix.is_sparse))
         source = evolve(source, names=names_of(steps[0]))
     else:
         source = _read(last, _declared(columns), missing, is_sparse=False)
     if missing is not None and not source.needs_stored_zeros:
         raise DtreeError("Only XGBoost's models take a number for missing.")
-    names = _instead("columns", getattr(columns, "columns", columns), list(source.names))
     labels = list(map(as_label, _instead("classes", classes, list(source.classes))))
     if None in labels or len(set(labels)) < len(labels):
         raise DtreeError(f"The classes must all differ, and none be missing, but are {labels}.")
-    named = evolve(source, names=checked_names(names), classes=labels)
+    named = evolve(source, names=_renamed(list(source.names), columns), classes=labels)
     return assemble_model(named, *checked_names([target]))
 
 
@@ -71,12 +72,26 @@ def _instead(option: str, given: Any, own: list[Any]) -> list[Any]:
     return list(given)
 
 
+def _renamed(own: list[Name], columns: Any) -> list[Name]:
+    if own == list(map(str, range(len(own)))):  # boosters turn a frame's default names into text
+        own = list(range(len(own)))
+    names = checked_names(_instead("columns", getattr(columns, "columns", columns), own))
+    old, new = ([str(name).replace(" ", "_") for name in each] for each in (own, names))
+    if old != new and set(old) == set(new):
+        raise DtreeError(f"The columns must be in the model's order, which is {brief(own)}.")
+    return names
+
+
+def _dtypes(columns: Any) -> list[Any]:
+    return list(columns.dtypes) if is_a(columns, "pandas", "DataFrame") else []
+
+
 def _declared(columns: Any) -> _Frame:
-    if not is_a(columns, "pandas", "DataFrame"):
+    if not (dtypes := _dtypes(columns)):
         return None
     return {
         place: Declared(kind.categories.tolist(), kind.ordered)
-        for place, kind in enumerate(columns.dtypes)
+        for place, kind in enumerate(dtypes)
         if kind.name == "category"
     }
 
@@ -108,6 +123,8 @@ def _require_plain(wrapper: Any, library: str) -> None:
     names_of(wrapper)
     if callable(wrapper.objective):
         raise unsupported("a custom objective")
+    if getattr(wrapper, "pred_early_stop", False):
+        raise unsupported("pred_early_stop=True, which leaves out some trees for some rows")
 
 
 def _as_wrapped(wrapper: Any, source: Source) -> Source:
@@ -126,7 +143,10 @@ def _read_file(path: Path, frame: _Frame, missing: float) -> Source:
         content = path.read_bytes()
         if content.startswith((b"tree\n", b"tree\r\n")):
             return lightgbm.read(content.decode(), frame)
-        if content.lstrip().startswith(b"{") and b'"learner"' in content:
+        is_json = content.lstrip().startswith((b'{"', b"{\n", b"{\r", b"{ "))
+        if is_json and b'"tree_structure"' in content:
+            return lightgbm.read(as_text(json.loads(content)), frame)
+        if is_json and b'"learner"' in content:
             document = json.loads(content)
             is_wrapper = "scikit_learn" in document["learner"]["attributes"]
             return xgboost.read(document, frame, missing, is_wrapper=is_wrapper)
@@ -149,6 +169,6 @@ def _read_file(path: Path, frame: _Frame, missing: float) -> Source:
             "If you trust it, load it in Python and give the model to convert().",
         )
     raise unsupported(
-        f"{path}: it is neither LightGBM's text nor XGBoost's JSON",
+        f"{path}: it is not LightGBM's text or JSON, or XGBoost's JSON",
         "Write it with save_model('model.txt') in LightGBM or save_model('model.json') in XGBoost.",
     )

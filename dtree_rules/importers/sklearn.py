@@ -6,7 +6,8 @@ import numpy as np
 from attrs import evolve
 
 from dtree_rules.importers.bounds import before_float32
-from dtree_rules.importers.pipelines import encoded, names_of
+from dtree_rules.importers.encoders import encoded
+from dtree_rules.importers.pipelines import names_of
 from dtree_rules.importers.source import Source, Splits, is_a, require_stock, set_bits, unsupported
 from dtree_rules.importers.views import View
 from dtree_rules.kernels.layout import Array
@@ -55,6 +56,8 @@ def _forest(fitted: Any, bare: Source) -> Source:
 
 
 def _tree(fitted: Any, *, is_drawn: bool) -> Splits:
+    if getattr(fitted, "is_categorical_", None) is not None:
+        raise unsupported("the categorical splits of a scikit-learn tree")
     tree = fitted.tree_
     rows, weights = tree.n_node_samples.copy(), tree.weighted_n_node_samples.copy()
     splits = Splits(

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.importers.bounds import before, below
@@ -61,13 +61,18 @@ def own_codes(codes: Iterable[int]) -> Swap:
 class View:
     column: int
     steps: tuple[Rise | Swap, ...] = ()
+    dtype: Any = np.float64
+    """What the last step gave, which decides the precision that a scaler works in."""
 
     def then(self, *steps: Rise | Swap) -> "View":
-        return View(self.column, self.steps + steps)
+        return evolve(self, steps=self.steps + steps)
+
+    def as_type(self, dtype: Any) -> "View":
+        return evolve(self, dtype=dtype)
 
     def with_step(self, step: Swap, *, before_last: int) -> "View":
         place = len(self.steps) - before_last
-        return View(self.column, (*self.steps[:place], step, *self.steps[place:]))
+        return evolve(self, steps=(*self.steps[:place], step, *self.steps[place:]))
 
     def seen(self, values: Sequence[Any]) -> Array:
         """The number that the estimator gets for each value, or NaN."""

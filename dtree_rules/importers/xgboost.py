@@ -127,13 +127,16 @@ def _views(
     for tree in trees:
         for node, members in tree.sets.items():
             codes[int(tree.view[node])] |= members
-    stored, kinds = dict(enumerate(model.get("cats", {}).get("enc", []))), learner["feature_types"]
+    stored, kinds = (
+        dict(enumerate(model.get("cats", {}).get("enc", []))),
+        learner.get("feature_types", []),
+    )
     gap = () if isnan(missing) else (Swap({as_label(np.float32(missing)): None}),)
     views = []
     for column, name in enumerate(names):
         view, own = View(column), declared.get(column)
         labels = _labels(name, stored.get(column, {}), own)
-        if labels and kinds[column] == "c":
+        if labels and "c" in kinds[column : column + 1]:
             view = view.then(numbering(labels, -1, ordered=bool(own and own.ordered)), *gap)
         elif column in codes:
             view = view.then(*gap, own_codes(codes[column]))
