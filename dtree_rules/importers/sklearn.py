@@ -47,15 +47,16 @@ def read(fitted: Any) -> Source:
 
 
 def _single(fitted: Any, bare: Source) -> Source:
-    return evolve(bare, trees=[_tree(fitted, is_drawn=False)])
+    return evolve(bare, trees=[_tree(fitted)])
 
 
 def _forest(fitted: Any, bare: Source) -> Source:
-    trees = [_tree(member, is_drawn=fitted.bootstrap) for member in fitted.estimators_]
+    trees = [_tree(member, fitted._n_samples_bootstrap) for member in fitted.estimators_]
     return evolve(bare, trees=trees, link="mean")
 
 
-def _tree(fitted: Any, *, is_drawn: bool) -> Splits:
+def _tree(fitted: Any, draws: int | None = None) -> Splits:
+    """In a forest a row weighs as much as it was drawn, `draws` times in all."""
     if getattr(fitted, "is_categorical_", None) is not None:
         raise unsupported("the categorical splits of a scikit-learn tree")
     tree = fitted.tree_
@@ -77,7 +78,7 @@ def _tree(fitted: Any, *, is_drawn: bool) -> Splits:
     votes = shares * weights[:, None]
     whole = np.rint(votes)
     if np.array_equal(whole / weights[:, None], shares):  # so every share keeps its last bit
-        if is_drawn or np.array_equal(weights, rows):
+        if weights[0] == draws or np.array_equal(weights, rows):
             return evolve(splits, outputs=whole, counts=whole.astype(np.int64))
         votes = whole
     winners = shares.argmax(axis=1)
@@ -105,7 +106,7 @@ def _boosted(fitted: Any, bare: Source) -> Source:
     if start != "zero" and (not is_dummy or start.strategy == "stratified"):
         raise unsupported(f"boosting from init={start!r}, which is not a constant")
     link, scale = _link(fitted)
-    trees = [_tree(member, is_drawn=False) for member in fitted.estimators_.flat]
+    trees = [_tree(member) for member in fitted.estimators_.flat]
     rate = fitted.learning_rate * scale
     trees = [evolve(tree, outputs=tree.outputs * rate, variances=None) for tree in trees]
     if link == "logistic":  # the second class wins at a score of 0
