@@ -57,3 +57,15 @@ def postgres(tool):
     """A psycopg connection, in autocommit mode."""
     with private_postgres(tool(pg_ctl())) as connection:
         yield connection
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a file, and give its path."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save

@@ -1,11 +1,13 @@
 """What several test files do with a model."""
 
 import json
+from math import isnan
 
 import dtree_rules as dt
 from dtree_rules.model.answering import read_row
 from dtree_rules.model.decoding import decode
 from dtree_rules.model.storage import to_json
+from dtree_rules.model.times import iso
 
 
 def compiled(model, **options):
@@ -52,3 +54,21 @@ def chain(levels, *, nest_in_case=False):
         )
         node = dt.Branch(dt.ClassCounts((1, 1)), (case,), otherwise)
     return dt.Tree(schema, node)
+
+
+def contents(table):
+    """Each column as a list of Python values, with dates and times as ISO text."""
+
+    def cell(column, value):
+        if isnan(value):
+            return None
+        if column.clock:
+            return iso(value, column.clock)
+        return value if column.categories is None else column.categories[int(value)]
+
+    return {c.name: [cell(c, value) for value in c.values.tolist()] for c in table.columns}
+
+
+def one_column(cells, delimiter="\t"):
+    """A file with these cells under x, beside a column that keeps no row from being blank."""
+    return "".join(f"{cell}{delimiter}y\n" for cell in ["x", *cells])

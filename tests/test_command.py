@@ -209,3 +209,28 @@ def test_a_terminal_shows_progress_and_the_results_stay_clean():
                 shown += chunk
         assert child.stdout.read().startswith(b"Rules for species")
     assert b"Reading" in shown
+
+
+def test_the_report_says_how_the_table_was_read(run):
+    Path("t.csv").write_bytes(
+        "Prêts accordés\nid;prix;jour;size;y\n1;1,5 €;31.01.2026;S;a\n2;;01.02.2026;L;b\n".encode(
+            "utf-16"
+        )
+    )
+    printed = run("learn", "t.csv", "-t", "y", "--ignore", "id", "--ordered", "size=S,M,L")
+    assert printed.err.splitlines()[:6] == [
+        "Read 2 rows and 5 columns (CSV, UTF-16, semicolons).",
+        "  prix  number    1 missing  1.5 (€, decimal comma)",
+        "  jour  date                 2026-01-31 to 2026-02-01 (day first)",
+        "  size  ordered              S < M < L",
+        "  y     category             a, b",
+        "Left out: 1 line above the header; id.",
+    ]
+
+
+def test_the_report_of_a_wide_table_is_short(run):
+    frame = pd.DataFrame(np.eye(4, 300)).add_prefix("x").assign(x0=None, y=list("abab"))
+    frame.to_csv("t.csv", index=False)
+    lines = run("learn", "t.csv", "-t", "y", "--method", "cart").err.splitlines()
+    assert len(lines) == 5
+    assert lines[2].split()[:4] == ["299", "columns", "number", "x1,"]

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import contents, one_column
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -25,29 +26,6 @@ CONTENTS = {
     "size": [1.5, 20, None],
     "sold": ["Yes", "No", "Yes"],
 }
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-def contents(table):
-    def cell(column, value):
-        if np.isnan(value):
-            return None
-        return value if column.categories is None else column.categories[int(value)]
-
-    return {c.name: [cell(c, value) for value in c.values.tolist()] for c in table.columns}
-
-
-def one_column(cells, delimiter="\t"):
-    return "".join(f"{cell}{delimiter}y\n" for cell in ["x", *cells])
 
 
 UNTIDY = {

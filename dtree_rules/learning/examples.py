@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.targets import as_task, labelled_rows
 from dtree_rules.learning.weights import checked_weights, class_weights, require_some
+from dtree_rules.model.notation import common
 from dtree_rules.model.schema import Feature, Label, Name, Schema, Task
 from dtree_rules.tables import (
     Column,
@@ -101,10 +102,11 @@ def read_answers(
     data: Data, rows: int, schema: Schema, target: Target, weights: Target
 ) -> tuple[Indices, Floats, Floats | None]:
     """The labelled rows of a held-out table, with their targets as a model codes them."""
+    notation = common([feature.notation for feature in schema.features])
 
     def read(given: Target, role: str, classes: tuple[Label, ...]) -> Column:
         name = given if _is_name(given) else role
-        feature = Feature(name, "category" if classes else "number", classes)
+        feature = Feature(name, "category" if classes else "number", classes, notation=notation)
         [column], length = align(
             data if _is_name(given) else {role: given}, Schema([feature]), [feature]
         )

@@ -47,7 +47,9 @@ def as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
 
 def sorted_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
     """Numbers in order, then text in order."""
-    return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
+    labels = list(labels)
+    numbers = sorted(label for label in labels if not isinstance(label, str))
+    return (*numbers, *sorted(label for label in labels if isinstance(label, str)))
 
 
 @frozen

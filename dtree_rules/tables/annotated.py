@@ -16,6 +16,12 @@ from dtree_rules.tables.files import OpenFile
 from dtree_rules.tables.scratch import literal
 
 _CELLS_AT_ONCE = 5_000_000
+_TYPES: dict[frozenset[type], str] = {
+    frozenset([bool]): "BOOLEAN",
+    frozenset([int]): "BIGINT",
+    frozenset([float]): "DOUBLE",
+    frozenset([int, float]): "DOUBLE",
+}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -75,17 +81,8 @@ def _cell(name: str, labels: Sequence[Label], as_parquet: bool) -> str:
     texts = [str(label) if as_parquet else _never_a_formula(label) for label in labels]
     cell = f"""[{", ".join(map(literal, texts))}][added."{name}" + 1]"""
     kinds = {type(label) for label in labels}
-    if (
-        not as_parquet
-        or str in kinds
-        or any(abs(int(x)) >= 2**63 for x in labels if type(x) is int)
-    ):
-        return cell
-    return (
-        f"{cell}::{'BOOLEAN' if kinds == {bool} else 'BIGINT' if kinds == {int} else 'DOUBLE'}"
-        if kinds == {bool} or bool not in kinds
-        else cell
-    )
+    is_typed = as_parquet and all(type(x) is not int or abs(x) < 2**63 for x in labels)
+    return f"{cell}::{_TYPES.get(frozenset(kinds), 'VARCHAR')}" if is_typed else cell
 
 
 def _never_a_formula(label: Label) -> str:

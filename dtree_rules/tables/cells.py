@@ -10,8 +10,10 @@ from attrs import evolve, frozen
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.scratch import Scratch
 from dtree_rules.tables.spellings import Spelt
+from dtree_rules.tables.table import Indices
 
-_SAMPLE_ROWS = 2_000
+_SAMPLE_CELLS = 50_000
+_WORTH_FOUR_QUERIES = 10_000
 
 
 @frozen
@@ -54,8 +56,8 @@ class Cells:
     def sample(self) -> dict[Name, Sequence[str | None]]:
         """The first cells of each column."""
         texts = ", ".join(field.text for field in self.fields.values())
-        rows = self.scratch.run(f"SELECT {texts} FROM {self.source} LIMIT {_SAMPLE_ROWS}")
-        if len(rows) < _SAMPLE_ROWS:
+        rows = self.scratch.run(f"SELECT {texts} FROM {self.source} LIMIT {self._glance}")
+        if len(rows) < self._glance:
             self.verify()
         columns: Any = zip(*rows, strict=True) if rows else [()] * len(self.fields)
         return dict(zip(self.fields, columns, strict=True))
@@ -63,7 +65,11 @@ class Cells:
     @property
     def is_short(self) -> bool:
         """Whether the sample is all there is."""
-        return len(next(iter(self.sample.values()))) < _SAMPLE_ROWS
+        return len(next(iter(self.sample.values()))) < self._glance
+
+    @property
+    def _glance(self) -> int:
+        return min(max(_SAMPLE_CELLS // len(self.fields), 200), 2_500)
 
     def count(self) -> int:
         [(rows,)] = self.scratch.run(f"SELECT count(*) FROM {self.source}")
@@ -86,15 +92,29 @@ class Cells:
         self.verify()
         [(rows,)] = run(f"SELECT count(*) FROM {table}")
         for i, name in enumerate(names):
-            if rows < 20_000:  # below this, the queries would cost more than the cells
-                yield Spelt.of(name, self.scratch.arrays([f"t{i}"], table)[0].tolist())
-                continue
-            run(f"CREATE TYPE seen AS ENUM (SELECT DISTINCT t{i} FROM {table} WHERE t{i} NOTNULL)")
-            [(spellings,)] = run("SELECT enum_range(NULL::seen)")
-            [codes] = self.scratch.arrays([f"coalesce(enum_code(t{i}::seen)::INTEGER, -1)"], table)
-            run("DROP TYPE seen")
-            yield Spelt(name, spellings, np.asarray(codes))
+            sample = self.sample[name]
+            is_repetitive = rows > _WORTH_FOUR_QUERIES and len(set(sample)) < len(sample) / 2
+            encode = self._by_enum if is_repetitive else self._by_sorting
+            yield Spelt(name, *encode(table, f"t{i}", rows))
         run(f"DROP TABLE {table}")
+
+    def _by_enum(self, table: str, cell: str, _: int) -> tuple[list[str], Indices]:
+        run = self.scratch.run
+        run(f"CREATE TYPE seen AS ENUM (SELECT DISTINCT {cell} FROM {table} WHERE {cell} NOTNULL)")
+        [(spellings,)] = run("SELECT enum_range(NULL::seen)")
+        [codes] = self.scratch.arrays([f"coalesce(enum_code({cell}::seen)::INTEGER, -1)"], table)
+        run("DROP TYPE seen")
+        return spellings, codes
+
+    def _by_sorting(self, table: str, cell: str, rows: int) -> tuple[list[str], Indices]:
+        """Which also spares Python the sorting of categories."""
+        texts, places = self.scratch.arrays(
+            [cell, "rowid"], f"{table} WHERE {cell} NOTNULL ORDER BY {cell}"
+        )
+        is_new, codes = np.ones(len(texts), bool), np.full(rows, -1, np.int32)
+        is_new[1:] = texts[1:] != texts[:-1]
+        codes[places] = is_new.cumsum() - 1
+        return texts[is_new].tolist(), codes
 
     def stored(self) -> "Cells":
         """The same rows in a table, which spills to disk and can be taken a part at a time."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -87,11 +88,11 @@ def in_order(column: Column, order: Iterable[Any]) -> Column:
 def from_codes(name: Name, distinct: Iterable[Any], codes: Indices) -> Column:
     """Categories, given the cells that occur and each row's position among them (or -1)."""
     try:
-        labels = [as_label(cell) for cell in distinct]
+        labels = [cell if type(cell) is str else as_label(cell) for cell in distinct]
     except (DtreeError, TypeError) as error:
         raise UnsupportedCells(f"Column {name!r}: {error}") from None
-    categories = sorted_labels({label for label in labels if label is not None})
-    positions: dict[object, int] = {label: i for i, label in enumerate(categories)}
+    categories = sorted_labels(label for label in dict.fromkeys(labels) if label is not None)
+    positions: dict[object, int] = dict(zip(categories, count()))
     return Column(name, look_up(map(positions.get, labels), codes), categories)
 
 

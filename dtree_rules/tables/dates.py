@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
 from typing import get_args
 
 from attrs import frozen
@@ -33,8 +32,8 @@ _SETTLED = [
 _NUMERIC = re.compile(r"(\d\d?)([-/.] ?)(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _BEFORE_TIME = re.compile(r"(?:t|,? +)(?=\d\d?:\d\d)")
 _TIME = re.compile(
-    r"(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?:\s?([ap])\.?m\.?)?"
-    r" ?(z|utc|gmt|([+-])([01]\d)(?::?([0-5]\d))?)?".replace(r"\s", "[ \u202f]"),
+    r"(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?:[ \u202f]?([ap])\.?m\.?)?"
+    r" ?(z|utc|gmt|([+-])([01]\d)(?::?([0-5]\d))?)?",
     re.ASCII,
 )
 
@@ -59,7 +58,8 @@ def read_moments(
         of_day = [each[0] for each in times if each and each[1] is None]
         return Moments("time", of_day, {False}) if len(of_day) == len(texts) else None
     parts = [_BEFORE_TIME.split(text.lower(), maxsplit=1) for text in texts]
-    times = [_time(part[1]) if part[1:] else (0.0, None) for part in parts]
+    clock = {text: _time(text) for text in {part[1] for part in parts if part[1:]}}
+    times = [clock[part[1]] if part[1:] else (0.0, None) for part in parts]
     days = (
         _days(name, list(dict.fromkeys(part[0] for part in parts)), order) if all(times) else None
     )
@@ -130,7 +130,6 @@ def _day(text: str, order: DateOrder) -> float | None:
     return as_seconds(day, "date") if len(parts["y"]) > 1 else None
 
 
-@lru_cache(maxsize=4096)
 def _time(text: str) -> tuple[float, int | None] | None:
     """The seconds since midnight, and those by which the zone is ahead of UTC."""
     if not (found := _TIME.fullmatch(text)):

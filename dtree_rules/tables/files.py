@@ -16,7 +16,7 @@ from dtree_rules.tables.cells import Cells
 from dtree_rules.tables.columns import from_codes
 from dtree_rules.tables.formats import STANDARD_INPUT, opened, read_cells
 from dtree_rules.tables.frames import Frame, as_frame
-from dtree_rules.tables.meaning import Reader
+from dtree_rules.tables.meaning import Reader, without_markers
 from dtree_rules.tables.numerals import Habit, marks_that_fit
 from dtree_rules.tables.options import Options, Roles
 from dtree_rules.tables.remembered import read_as
@@ -79,14 +79,15 @@ class OpenFile:
                 if isinstance(found, Spelt):
                     spelt = found.without(self.options.missing) if self.options.missing else found
                     found = read_as(key[0], spelt, self.reader)
-                self._read[key] = found
+                wish = wishes[found.name]
+                self._read[key] = without_markers(found, wish.missing, wish.mark)
             columns = {name: self._read[key] for name, key in keys.items()}
             return Frame(list(self.cells.fields), self._rows(columns.values()), columns.__getitem__)
 
     def _wish(self, feature: Feature) -> Wish:
         notation = feature.notation or UNKNOWN
         mark = self.reader.habit.usual(notation.decimal)
-        return Wish([feature.kind], mark, [*self.options.missing, *notation.missing])
+        return Wish([feature.kind], mark, [*self.options.missing, *notation.missing], notation.unit)
 
     def _rows(self, columns: Iterable[Column]) -> int:
         return next((len(column.values) for column in columns), None) or self.cells.count()
@@ -96,6 +97,7 @@ class OpenFile:
         column = self._meaning(found.without(missing), roles) if isinstance(found, Spelt) else found
         notation = evolve(column.notation or Notation(), missing=missing)
         notation = evolve(notation, decimal=notation.decimal or self.reader.habit.sure)
+        column = without_markers(column, missing, notation.decimal)
         return evolve(column, notation=notation, optional=column.name in self.cells.incomplete)
 
     def _meaning(self, spelt: Spelt, roles: Roles) -> Column:
@@ -106,7 +108,7 @@ class OpenFile:
         if name in roles.ordered:
             return self.reader.ranks(spelt, roles.ordered[name], caseless)
         if name in roles.numeric:
-            return self.reader.numeric(spelt)
+            return self.reader.quantities(spelt.values(), Notation(decimal=None, unit="*"))
         read = self.reader.labels if name in roles.categorical else self.reader.infer
         return read(spelt, caseless)
 

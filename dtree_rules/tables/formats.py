@@ -18,7 +18,7 @@ from dtree_rules.tables.workbooks import read_workbook
 
 STANDARD_INPUT = Path("-")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON = re.compile(rb'\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\})')
+_JSON = re.compile(rb'((//|```).*\n)*\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\})')
 
 
 def opened(path: Path) -> io.BufferedReader:

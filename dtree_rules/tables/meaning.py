@@ -1,7 +1,9 @@
 """What a column of text means, by its own looks. A doubt is an error."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,6 @@ from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import DateOrder, Notation
-from dtree_rules.model.schema import Name
 from dtree_rules.notices import log
 from dtree_rules.tables import numerals
 from dtree_rules.tables.columns import as_categories, as_numbers_if_all_are, from_codes, in_order
@@ -25,8 +26,7 @@ from dtree_rules.tables.spellings import (
 )
 from dtree_rules.tables.table import Column, look_up
 
-_MOSTLY = 0.9
-"""With this share of numbers or dates among its distinct cells, a column's text may be a slip."""
+_SAMPLE = 200
 
 
 @frozen
@@ -45,37 +45,25 @@ class Reader:
 
     def labels(self, spelt: Spelt, caseless: bool | None) -> Column:
         """Dates, and numbers with a unit or a doubt, stay as they were typed."""
-        values = spelt.values()
-        with suppress(DtreeError):
-            column = self._numbers(values) or _booleans(values)
-            if column and not (column.notation and column.notation.unit):
-                return as_categories(column)
-        return words(spelt, caseless)
+        return self._plain(spelt) or words(spelt, caseless)
 
     def ranks(self, spelt: Spelt, order: Iterable[Any], caseless: bool | None) -> Column:
         """The categories are spelt as `order` spells them."""
-        order, column = list(order), self.labels(spelt, caseless)
-        wanted = Spelt.of(spelt.name, [str(label) for label in order]).values()
-        if not any(isinstance(label, str) for label in column.categories or ()):
-            with suppress(DtreeError):
-                ranks = self._numbers(wanted) or _booleans(wanted)
-                if ranks and not np.isnan(ranks.values).any():
-                    labels = as_categories(ranks)
-                    return in_order(column, np.array(labels.categories, object)[labels.codes()])
-        column = words(spelt, caseless, [str(label) for label in order])
-        return in_order(column, map(str, order))
-
-    def numeric(self, spelt: Spelt) -> Column:
-        """Codes such as 007 are numbers here, and the unit may be left off."""
-        values = spelt.values()
-        unit = next(filter(None, map(numerals.unit_of, values.spellings)), None)
-        return self.quantities(values, Notation(decimal=None, unit=unit))
+        texts = list(map(str, order))
+        wanted = Spelt.of(spelt.name, texts)
+        if (column := self._plain(spelt)) and (ranks := self._plain(wanted)) and not ranks.gaps():
+            return in_order(column, np.array(ranks.categories, object)[ranks.codes()])
+        caseless = len(set(map(folded, texts))) == len(texts) if caseless is None else caseless
+        return in_order(words(spelt, caseless, texts), texts)
 
     def quantities(self, values: Spelt, notation: Notation) -> Column:
-        """A column that has to be numbers."""
-        texts = list(map(numerals.unpadded, numerals.without_unit(values.spellings, notation.unit)))
+        """A column that has to be numbers. Codes such as 007 are, and the unit may be left off."""
+        unit = notation.unit
+        if unit == "*":
+            unit = next(filter(None, map(numerals.unit_of, values.spellings)), None)
+        texts = list(map(numerals.unpadded, numerals.without_unit(values.spellings, unit)))
         if mark := self.habit.mark(values.name, texts, notation.decimal):
-            column = _as_numbers(values, texts, mark, notation.unit)
+            column = _as_numbers(values, texts, mark, unit)
             if column.categories is None:
                 return column
             return evolve(
@@ -86,6 +74,15 @@ class Reader:
             f"Column {values.name!r}: expected numbers, but got {slip[:40]!r}. "
             "Mend that cell, or list it in missing=."
         )
+
+    def _plain(self, spelt: Spelt) -> Column | None:
+        """Numbers or booleans as labels, if that is beyond doubt."""
+        values = spelt.values()
+        with suppress(DtreeError):
+            column = self._numbers(values) or _booleans(values)
+            if column and not (column.notation and column.notation.unit):
+                return as_categories(column)
+        return None
 
     def _numbers(self, values: Spelt) -> Column | None:
         if not values.spellings:
@@ -119,29 +116,48 @@ class Reader:
     def _check_for_a_slip(self, values: Spelt) -> None:
         """One slip would otherwise turn a measurement into thousands of categories."""
         name, texts = values.name, values.spellings
-        sample = sorted(texts)[:: len(texts) // 200 + 1]
-        enough = max(_MOSTLY * len(sample), 2)
-        if sum(map(is_number, sample)) >= enough and not any(map(numerals.is_code, texts)):
+        labels = f"read the column as labels with categorical=[{name!r}]."
+        if _mostly(is_number, values) and not any(map(numerals.is_code, texts)):
             units = list(map(numerals.unit_of, texts))
-            unit = max(set(units), key=units.count)
+            [(unit, _)] = Counter(units).most_common(1)
             bare = numerals.without_unit(texts, unit)
-            is_all_numbers = numerals.marks_that_fit(bare, self.habit.given or ".,")
-            kind = "numbers"
-            slip = texts[units.index(None) if is_all_numbers else self._first_slip(bare)]
-        elif sum(map(is_moment, sample)) >= enough:
-            kind = "dates or times"
-            slip = next((text for text in texts if not is_moment(text)), None) or ""
-            if not slip:
-                raise DtreeError(
-                    f"Column {name!r} holds dates or times that no one form fits. Write them "
-                    f"alike, or read them as labels with categorical=[{name!r}]."
-                )
+            lacks_unit = numerals.marks_that_fit(bare, self.habit.given or ".,") and None in units
+            kind, slip = (
+                "numbers",
+                texts[units.index(None) if lacks_unit else self._first_slip(bare)],
+            )
+        elif _mostly(is_moment, values):
+            kind, slip = "dates or times", next(filterfalse(is_moment, texts), "")
         else:
             return
+        if not slip:
+            raise DtreeError(
+                f"Column {name!r} holds {kind} in several forms. Mend them, or {labels}"
+            )
         raise DtreeError(
-            f"Column {name!r} holds {kind}, but also {slip[:40]!r}. Mend that cell, list it "
-            f"in missing=, or read the column as labels with categorical=[{name!r}]."
+            f"Column {name!r} holds {kind}, but also {slip[:40]!r}. "
+            f"Mend that cell, list it in missing=, or {labels}"
         )
+
+
+def _mostly(fits: Callable[[str], bool], values: Spelt) -> bool:
+    """Whether nine in ten distinct cells fit or, where those are few, 99 in 100 rows."""
+    texts = values.spellings
+    if len(texts) > _SAMPLE:
+        sample = sorted(texts)[:: len(texts) // _SAMPLE]
+        return sum(map(fits, sample)) >= 0.9 * len(sample)
+    if sum(flags := list(map(fits, texts))) < 2:
+        return False
+    counts = values.counts()
+    return sum(flags) >= 0.9 * len(texts) or sum(compress(counts, flags)) >= 0.99 * sum(counts)
+
+
+def without_markers(column: Column, missing: Iterable[str], mark: str | None) -> Column:
+    """If -999 is declared to be missing, so is -999.0."""
+    markers = [x for cell in missing if (x := numerals.as_number(cell, mark or ".")) is not None]
+    if not markers or column.clock or column.categories is not None:
+        return column
+    return evolve(column, values=np.where(np.isin(column.values, markers), np.nan, column.values))
 
 
 def is_number(text: str) -> bool:
@@ -155,10 +171,11 @@ def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) ->
     caseless = not case_has_meaning([*spellings, *preferred]) if caseless is None else caseless
     key = folded if caseless else spaced
     keys = list(map(key, spellings))
-    chosen = {key(label): label for label in preferred}
-    labels = [chosen.get(k, label) for k, label in zip(keys, commonest(spelt, keys), strict=True)]
-    known = {*labels, *preferred}
-    aliases = sorted(pair for pair in zip(spellings, labels, strict=True) if pair[0] not in known)
+    labels = commonest(spelt, keys)
+    if chosen := {key(label): label for label in preferred}:
+        labels = list(map(chosen.get, keys, labels))
+    aliases = sorted(pair for pair in zip(spellings, labels, strict=True) if pair[0] != pair[1])
+    aliases = [pair for pair in aliases if pair[0] not in preferred]
     if merged := [pair for pair in aliases if pair[0].strip() != pair[1]]:
         examples = ", ".join(f"{alias!r} as {label!r}" for alias, label in merged[:3])
         more = f" and {len(merged) - 3:,} more" if merged[3:] else ""
@@ -178,7 +195,7 @@ def _twins(labels: Iterable[str]) -> tuple[str, str] | None:
 
 
 def _as_numbers(values: Spelt, texts: Sequence[str], mark: str, unit: str | None) -> Column:
-    name: Name = values.name
+    name = values.name
     numbers = numerals.parse(name, texts, mark)
     if numbers and type(numbers[0]) is int:
         column = as_numbers_if_all_are(from_codes(name, numbers, values.codes))

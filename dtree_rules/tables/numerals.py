@@ -23,16 +23,12 @@ def _pattern(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}([{comma}{_SEPARATORS}])\d{{3}}(?:\1\d{{3}})*"
     indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
     digits = rf"(?:0|[1-9]\d*|{grouped}{indian})(?:{point}\d*)?|{point}\d+"
-    return re.compile(
-        rf"[+{_MINUS}-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
-    )
+    sign = rf"\((?=.*\)$)|(?!.*\)$)[+{_MINUS}-]?"  # accountants bracket what is negative
+    number = rf"(?:{sign})(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)\)?"
+    return re.compile(number, re.IGNORECASE | re.ASCII)
 
 
 _NUMBER = {mark: _pattern(mark) for mark in OTHER}
-_PLAIN = {
-    mark: str.maketrans({mark: ".", _MINUS: "-"} | dict.fromkeys(other + _SEPARATORS))
-    for mark, other in OTHER.items()
-}
 
 
 def marks_that_fit(texts: Sequence[str], marks: str = ".,") -> str:
@@ -48,6 +44,12 @@ def unpadded(text: str) -> str:
     return _PADDING.sub(r"\1", text)
 
 
+def as_number(text: str, mark: str) -> float | None:
+    """One cell, where a number is expected. Codes such as 007 are numbers here."""
+    plain = [unpadded(text)]
+    return parse("", plain, mark)[0] if marks_that_fit(plain, mark) else None
+
+
 def unit_of(text: str) -> str | None:
     found = _UNIT.search(text)
     return found[0] if found else None
@@ -57,13 +59,16 @@ def without_unit(texts: Iterable[str], unit: str | None) -> list[str]:
     if unit is None:
         return list(texts)
     sign = re.escape(unit)
-    beside = re.compile(rf"^([+{_MINUS}-]?){sign}\s?(?=.*\d$)|(?<=\d)\s?{sign}$")
+    beside = re.compile(rf"^([(+{_MINUS}-]?){sign}\s?(?=.*\d\)?$)|(?<=\d)\s?{sign}(?=\)?$)")
     return [beside.sub(r"\1", text, count=1) for text in texts]
 
 
 def parse(name: Name, texts: Sequence[str], mark: str) -> Sequence[float | int]:
     """Integers that a float would round stay integers."""
-    plain = [text.translate(_PLAIN[mark]) for text in texts]
+    joined = "\n".join(texts)
+    for old in f"){OTHER[mark]}{_SEPARATORS}":
+        joined = joined.replace(old, "")
+    plain = joined.replace(mark, ".").replace(_MINUS, "-").replace("(", "-").split()
     numbers = list(map(float, plain))
     if max(map(abs, numbers), default=0) < EXACT_INTEGERS:
         return numbers
@@ -91,18 +96,18 @@ class Habit:
 
     @property
     def sure(self) -> str | None:
-        if self.given:
-            return self.given
-        return "." if self.delimiter in (",", None) else self.shown if self.shown in OTHER else None
+        if self.given or self.delimiter == ",":
+            return self.given or "."
+        shown = {*self.shown, *"." * (self.delimiter is None)}
+        return shown.pop() if len(shown) == 1 else None
 
     def usual(self, remembered: str | None) -> str | None:
-        """The mark, for a column in which all cells are plain numbers with it."""
-        if self.given:
-            return self.given
-        guess = (
-            self.sure or remembered or ("." if not self.shown and self.delimiter != ";" else None)
-        )
-        return guess if remembered in (None, guess) or self.delimiter is None else None
+        """The mark to take a cell such as 1.234 by, unless the clues are lacking or at odds."""
+        if self.given or (self.sure and remembered in (None, self.sure)):
+            return self.sure
+        if self.sure or self.shown:
+            return None
+        return remembered or (None if self.delimiter == ";" else ".")
 
     def mark(self, name: Name, texts: Sequence[str], remembered: str | None = None) -> str | None:
         """The mark with which the texts are to be read, or None if some are not numbers."""

@@ -13,7 +13,7 @@ from dtree_rules.notices import log
 from dtree_rules.tables import numerals
 from dtree_rules.tables.columns import as_categories, from_codes
 from dtree_rules.tables.dates import is_moment, read_moments
-from dtree_rules.tables.meaning import Reader
+from dtree_rules.tables.meaning import Reader, without_markers
 from dtree_rules.tables.numerals import Habit
 from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt, folded, spaced
 from dtree_rules.tables.table import Column, look_up
@@ -38,11 +38,8 @@ def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) ->
     """A data frame's column, for a feature that came from a file. The frame's own reader may have
     left text that we would have parsed, or parsed what we would have left."""
     notation = feature.notation or UNKNOWN
-    if feature.is_quantity and column.categories is None:
-        markers = [_value(cell, notation.decimal or ".") for cell in notation.missing]
-        if column.clock or not (numbers := [x for x in markers if isinstance(x, int | float)]):
-            return column
-        return Column(column.name, np.where(np.isin(column.values, numbers), np.nan, column.values))
+    if feature.is_quantity and not any(isinstance(x, str) for x in column.categories or ()):
+        return without_markers(column, notation.missing, notation.decimal)
     column = as_categories(column)
     labels, codes = column.categories or (), column.codes()
     if is_from_pandas and feature.kind == "category" and (codes < 0).any():
@@ -56,11 +53,14 @@ def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) ->
             )
             if is_sure:
                 labels, codes = (*labels, lost[0]), np.where(codes < 0, len(labels), codes)
+    if labels is column.categories and all(label in feature.codes for label in labels):
+        return column
     mark = notation.decimal or "."
     texts = [repr(x).replace(".", mark) if type(x) is float else str(x) for x in labels]
     were_parsed = not all(isinstance(label, str) for label in labels)
     habit = Habit(notation.decimal, None if were_parsed else "\t")
-    return read_as(feature, Spelt(column.name, texts, codes), Reader(habit, None))
+    read = read_as(feature, Spelt(column.name, texts, codes), Reader(habit, None))
+    return without_markers(read, notation.missing, notation.decimal)
 
 
 def _moments(feature: Feature, values: Spelt, reader: Reader) -> Column:
@@ -77,15 +77,14 @@ def _moments(feature: Feature, values: Spelt, reader: Reader) -> Column:
 def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
     notation = feature.notation or UNKNOWN
     mark = habit.given or notation.decimal or habit.sure or "."
-    known = feature.codes.keys() | feature.canonical.keys()
     by_looks = _Matcher(feature, spaced if notation.exact else folded)
     by_value = _Matcher(feature, lambda text: _typed_value(text, mark))
 
     def label(spelling: str) -> Label | None:
         text = spelling.strip()
-        if spelling in known:
+        if spelling in feature.codes or spelling in feature.canonical:
             return spelling
-        if not text or text in known:
+        if not text or text in feature.codes:
             return text or None
         if feature.notation and (found := by_looks.find(text)) is not None:
             return found
@@ -131,9 +130,8 @@ def _typed_value(text: str, mark: str) -> Hashable:
 
 
 def _value(text: str, mark: str) -> Label | None:
-    """One cell, where numbers or booleans are expected. Codes such as 007 are numbers here."""
+    """One cell, where numbers or booleans are expected."""
     if text.lower() in MARKERS:
         return None
-    if numerals.marks_that_fit(plain := [numerals.unpadded(text)], mark):
-        return numerals.parse("", plain, mark)[0]
-    return BOOLEANS.get(text.lower(), text)
+    number = numerals.as_number(text, mark)
+    return BOOLEANS.get(text.lower(), text) if number is None else number

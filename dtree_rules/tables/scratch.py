@@ -5,10 +5,11 @@ import re
 import shutil
 import weakref
 from collections.abc import Iterable
+from io import BufferedIOBase
 from itertools import count
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import IO, Any
+from typing import Any
 
 from dtree_rules.errors import DtreeError
 
@@ -30,6 +31,7 @@ class Scratch:
         )
         weakref.finalize(self, _remove, self.database, self.folder)
         self.run("SET enable_progress_bar = false")
+        self.run("SET disabled_optimizers = 'common_subexpressions'")  # quadratic in the columns
 
     def new_name(self) -> str:
         return f"part{next(self._numbers)}"
@@ -37,7 +39,7 @@ class Scratch:
     def new_path(self) -> Path:
         return self.folder / self.new_name()
 
-    def copy(self, stream: IO[bytes] | Any) -> Path:
+    def copy(self, stream: BufferedIOBase) -> Path:
         with (path := self.new_path()).open("wb") as file:
             shutil.copyfileobj(stream, file, 2**20)
         return path
@@ -64,6 +66,10 @@ class Scratch:
 
         try:
             return getattr(self.database.execute(sql), fetch)()
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
         except duckdb.Error as error:

@@ -1,11 +1,11 @@
 """One pass over a long file, on the guess that each column goes on as it starts.
 
-Plain numbers, ISO dates and a few repeated words never become Python strings this way. A cell that
-does not fit the guess is NULL, and its column is then fetched as text like any other.
+Numbers, ISO dates and a few repeated words never become Python strings this way. A cell that does
+not fit the guess is NULL, and its column is then fetched as text like any other.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,19 @@ from dtree_rules.model.schema import Name
 from dtree_rules.model.times import RANGES
 from dtree_rules.tables.cells import Cells, Field
 from dtree_rules.tables.columns import EXACT_INTEGERS
-from dtree_rules.tables.scratch import literals
+from dtree_rules.tables.numerals import OTHER, marks_that_fit, unit_of, without_unit
+from dtree_rules.tables.scratch import literal, literals
 from dtree_rules.tables.spellings import MARKERS, Spelt
 from dtree_rules.tables.table import Column
 
-_ISO = r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?)?"
-_ISO_ZONED = r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-][01]\d:[0-5]\d)"
-_MOST_WORDS = 1_000
+# Patterns here mean the same to Python and to DuckDB.
+_DAY, _MINUTE, _SECOND = r"\d{4}-\d\d-\d\d", r"[T ]([01]\d|2[0-3]):[0-5]\d", r":[0-5]\d(\.\d{1,6})?"
+_ISO = {
+    "TIMESTAMP": f"{_DAY}({_MINUTE}({_SECOND})?)?",
+    "TIMESTAMPTZ": rf"{_DAY}{_MINUTE}{_SECOND}(Z|[+-][01]\d:[0-5]\d)",
+}
+_MARKERS = literal("|".join(MARKERS))
+_MOST_WORDS = 100
 
 
 @frozen
@@ -33,6 +39,7 @@ class Wish:
     """Which of "number" and "date" it may come as, instead of as text."""
     mark: str | None = None
     missing: Collection[str] = ()
+    unit: str | None = "*"
 
 
 @frozen
@@ -48,7 +55,7 @@ def fetch(cells: Cells, wishes: Mapping[Name, Wish]) -> Iterator[Column | Spelt]
     arrays = cells.arrays([guess.sql for guess in guesses.values()]) if guesses else []
     left = dict.fromkeys(wishes)
     for (name, guess), array in zip(guesses.items(), arrays, strict=True):
-        if not np.ma.is_masked(array) and (found := guess.finish(np.asarray(array))):
+        if type(array) is np.ndarray and (found := guess.finish(array)):  # nothing is masked
             del left[name]
             yield found
     yield from cells.spelt(list(left))
@@ -61,24 +68,16 @@ def _guess(cells: Cells, name: Name, wish: Wish) -> _Guess | None:
     if cells.is_short:
         return None
     seen = Spelt.of(name, cells.sample[name])
-    if texts := seen.without(wish.missing).values().spellings[:100]:
-        number = r"[+-]?(0|[1-9][0-9]*)" + rf"([{wish.mark}][0-9]+)?([eE][+-]?[0-9]+)?" * bool(
-            wish.mark
-        )
-        if "number" in wish.kinds and all(re.fullmatch(number, text) for text in texts):
-            return _Guess(
-                _numbers(field.text, number, wish), lambda x: _as_numbers(name, x, wish, texts)
-            )
-        for pattern, kind in ((_ISO, "TIMESTAMP"), (_ISO_ZONED, "TIMESTAMPTZ")):
-            if "date" in wish.kinds and all(re.fullmatch(pattern, text) for text in texts):
-                moment = f"epoch(date_trunc('second', TRY_CAST({field.text} AS {kind})))"
-                sql = _cases(field.text, {_matches(field.text, pattern): moment}, wish)
-                return _Guess(sql, lambda x: _as_dates(name, x, kind == "TIMESTAMPTZ"))  # noqa: B023
-    if not 0 < len(seen.spellings) <= _MOST_WORDS or any("\0" in each for each in seen.spellings):
+    texts = Spelt.of(name, seen.spellings[:50]).without(wish.missing).values().spellings
+    if texts and "number" in wish.kinds and (guess := _numbers(name, field.text, wish, texts)):
+        return guess
+    if texts and "date" in wish.kinds and (guess := _dates(name, field.text, wish, texts)):
+        return guess
+    if not 0 < len(seen.spellings) <= _MOST_WORDS:
         return None
-    code = f"enum_code(TRY_CAST({field.text} AS ENUM({literals(seen.spellings)})))::SMALLINT"
-    sql = f"CASE WHEN {field.text} ISNULL THEN -1::SMALLINT ELSE {code} END"
-    return _Guess(sql, lambda codes: Spelt(name, seen.spellings, codes))
+    place = f"list_position([{literals(seen.spellings)}], {field.text})::TINYINT"
+    sql = f"CASE WHEN {field.text} ISNULL THEN 0::TINYINT ELSE {place} END"
+    return _Guess(sql, lambda places: Spelt(name, seen.spellings, places - 1))
 
 
 def _declared(name: Name, field: Field, wish: Wish) -> _Guess | None:
@@ -87,43 +86,65 @@ def _declared(name: Name, field: Field, wish: Wish) -> _Guess | None:
         if "date" not in wish.kinds or wish.missing:
             return None
         return _Guess(sql, lambda seconds: _as_dates(name, seconds, "ZONE" in field.type))
-    if "number" not in wish.kinds or wish.missing:
+    if "number" not in wish.kinds:
         return None
     if field.type in ("FLOAT", "DOUBLE"):
         return _Guess(sql, lambda numbers: Column(name, numbers))
-    return _Guess(sql, lambda numbers: _as_numbers(name, numbers, wish, []))
+    return _Guess(sql, lambda numbers: _as_numbers(name, numbers, Notation()))
 
 
-def _numbers(text: str, pattern: str, wish: Wish) -> str:
-    pointed = f"replace({text}, ',', '.')" if wish.mark == "," else text
-    number = f"TRY_CAST({pointed} AS DOUBLE)"
-    # After such a start, the cast accepts nothing odd but 1_000, and is quicker than the pattern.
-    quick = f"{text} BETWEEN '1' AND ':' AND NOT contains({text}, '_')"
-    cases = [quick] * (wish.mark == ".") + [_matches(text, pattern)]
-    return _cases(text, dict.fromkeys(cases, number), wish)
-
-
-def _matches(text: str, pattern: str) -> str:
-    return f"regexp_full_match({text}, ' *({pattern}) *')"
-
-
-def _cases(text: str, cases: Mapping[str, str], wish: Wish) -> str:
-    gap = "'nan'::DOUBLE"
-    declared = {f"trim({text}) IN ({literals(wish.missing)})": gap} if wish.missing else {}
-    marked = {f"{text} ISNULL OR list_contains([{literals(MARKERS)}], lower(trim({text})))": gap}
-    whens = (f"WHEN {when} THEN {then}" for when, then in (declared | dict(cases) | marked).items())
-    return f"CASE {' '.join(whens)} END"
-
-
-def _as_numbers(name: Name, numbers: Any, wish: Wish, sample: Collection[str]) -> Column | None:
-    """None if an integer may have been rounded."""
-    if len(numbers) and max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) >= EXACT_INTEGERS:
+def _numbers(name: Name, cell: str, wish: Wish, texts: Sequence[str]) -> _Guess | None:
+    mark, unit = wish.mark, unit_of(texts[0]) if wish.unit == "*" else wish.unit
+    is_settled = marks_that_fit(without_unit(texts, unit)) == mark
+    digits, dropped = r"0|[1-9]\d*", [unit, " "] if unit else []
+    if mark and is_settled and any(OTHER[mark] in text for text in texts):
+        digits, dropped = rf"{digits}|[1-9]\d?\d?([{OTHER[mark]}]\d\d\d)+", [*dropped, OTHER[mark]]
+    digits = rf"({digits})([{mark}]\d+)?([eE][+-]?\d+)?" if mark else f"({digits})"
+    sign = re.escape(unit or "")
+    pattern = f"[+-]?({sign} ?{digits}|{digits} ?{sign})" if unit else f"[+-]?{digits}"
+    if not all(map(re.compile(pattern, re.ASCII).fullmatch, texts)):
         return None
-    has_mark = wish.mark and any(wish.mark in text for text in sample)
-    return Column(name, numbers, notation=Notation(decimal=wish.mark if has_mark else None))
+    plain = cell
+    for old, new in (dict.fromkeys(dropped, "") | ({",": "."} if mark == "," else {})).items():
+        plain = f"replace({plain}, {literal(old)}, '{new}')"
+    tests = [_matches(cell, pattern)]
+    if mark == "." and not dropped:
+        # After such a start the cast takes nothing odd but 1_000, and it beats the pattern.
+        tests.insert(0, f"{cell} BETWEEN '1' AND ':' AND NOT contains({cell}, '_')")
+    sql = _cases(cell, tests, f"TRY_CAST({plain} AS DOUBLE)", wish)
+    has_mark = is_settled or any(mark in text for text in texts if mark)
+    notation = Notation(decimal=mark if has_mark else None, unit=unit)
+    return _Guess(sql, lambda numbers: _as_numbers(name, numbers, notation))
+
+
+def _dates(name: Name, cell: str, wish: Wish, texts: Sequence[str]) -> _Guess | None:
+    fits = (kind for kind in _ISO if all(re.fullmatch(_ISO[kind], text) for text in texts))
+    if not (kind := next(fits, None)):
+        return None
+    seconds = f"epoch(date_trunc('second', TRY_CAST({cell} AS {kind})))"
+    sql = _cases(cell, [_matches(cell, _ISO[kind])], seconds, wish)
+    return _Guess(sql, lambda found: _as_dates(name, found, kind == "TIMESTAMPTZ"))
+
+
+def _matches(cell: str, pattern: str) -> str:
+    return f"regexp_full_match({cell}, ' *({pattern}) *')"
+
+
+def _cases(cell: str, tests: Sequence[str], value: str, wish: Wish) -> str:
+    gap = "'nan'::DOUBLE"
+    whens = [f"WHEN trim({cell}) IN ({literals(wish.missing)}) THEN {gap}"] * bool(wish.missing)
+    whens += [f"WHEN {test} THEN {value}" for test in tests]
+    is_marker = f"{cell} ISNULL OR list_contains(split({_MARKERS}, '|'), lower(trim({cell})))"
+    return f"CASE {' '.join(whens)} WHEN {is_marker} THEN {gap} END"
+
+
+def _as_numbers(name: Name, numbers: Any, notation: Notation) -> Column | None:
+    """None if an integer may have been rounded."""
+    column = Column(name, numbers, notation=notation)
+    return None if max(map(abs, column.extremes())) >= EXACT_INTEGERS else column
 
 
 def _as_dates(name: Name, seconds: Any, utc: bool) -> Column | None:
-    first, last = RANGES["date"]
-    is_outside = ((seconds < first) | (seconds > last)).any()
-    return None if is_outside else Column(name, seconds, clock="date", utc=utc)
+    column, (first, last) = Column(name, seconds, clock="date", utc=utc), RANGES["date"]
+    least, most = column.extremes()
+    return None if least < first or most > last else column

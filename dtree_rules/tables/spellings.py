@@ -1,6 +1,7 @@
 """A column as the distinct texts that occur in it, and which of those are one category."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import Self
 from unicodedata import normalize
 
@@ -49,8 +50,8 @@ class Spelt:
     def _keeping(self, flags: Sequence[bool]) -> Self:
         if all(flags):
             return self
-        kept = [spelling for spelling, flag in zip(self.spellings, flags, strict=True) if flag]
-        places = np.where([*flags, False], np.cumsum([*flags, False]) - 1, -1)
+        kept = list(compress(self.spellings, flags))
+        places = np.append(np.where(flags, np.cumsum(flags) - 1, -1), -1)
         return evolve(self, spellings=kept, codes=places[self.codes])
 
 
@@ -65,9 +66,10 @@ def folded(spelling: str) -> str:
 
 def case_has_meaning(spellings: Collection[str]) -> bool:
     """It does in symbols (m and M, Aa and AA) and in random codes (xK3f)."""
-    texts = list(map(spaced, spellings))
+    texts = sorted(map(str.strip, spellings))
     if all(len(text) <= 2 and text.lower() != "no" for text in texts):
         return True
+    texts = texts[:: len(texts) // 1000 + 1]
     mixed = sum(
         text.isalnum() and text[1:] not in (text[1:].lower(), text[1:].upper()) for text in texts
     )

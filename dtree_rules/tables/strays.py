@@ -50,9 +50,10 @@ def check_for_strays(columns: Sequence[Column | Spelt], options: Options) -> Non
 
 def check_for_sums(columns: Sequence[Column], options: Options) -> None:
     """A row of totals may have no label. Chance can make one sum, but hardly among many terms."""
-    numbers = [c for c in columns if c.categories is None and not c.clock and len(c.values)]
-    if options.footer is not None or not numbers:
+    if options.footer is not None:
         return
+    numbers = [c for c in columns if c.categories is None and np.isfinite(c.values[-1:]).any()]
+    numbers = [column for column in numbers if not column.clock]
     terms = {}
     for column in numbers:
         above, last = column.values[:-1], column.values[-1]

@@ -1,6 +1,7 @@
 """Excel and OpenDocument. A sheet is written out as CSV, so titles and totals are met alike."""
 
 import csv
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_workbook(path: Path, options: Options, scratch: Scratch) -> Cells:
     copy, mark = scratch.new_path(), options.decimal or "."
     with copy.open("w", encoding="utf-8", newline="") as text:
         text.write("\n" * (sheet.start or (0, 0))[0])  # so that lines are numbered as rows are
-        rows = ([_text(cell, mark) for cell in row] for row in sheet.to_python())
+        rows = ([_text(cell, mark) for cell in row] for row in _unmerged(sheet))
         csv.writer(text, lineterminator="\n").writerows(rows)
     cells = read_delimited(copy, evolve(options, delimiter=",", quote='"'), scratch, None)
     origin = Origin("Excel", sheet=sheet.name, title_lines=cells.origin.title_lines)
@@ -36,7 +37,7 @@ def read_workbook(path: Path, options: Options, scratch: Scratch) -> Cells:
 def _chosen(book: Any, given: str | int | None) -> Any:
     names = book.sheet_names
     if given is None:
-        filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        filled = [sheet for sheet in (_load(book, name) for name in names) if sheet.height]
         if len(filled) > 1:
             listed = ", ".join(repr(sheet.name) for sheet in filled)
             raise DtreeError(f"Several sheets are filled: {listed}. Choose one with sheet=.")
@@ -46,7 +47,30 @@ def _chosen(book: Any, given: str | int | None) -> Any:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     if (name := given if given in names else by_number.get(str(given))) is None:
         raise not_among("sheet", given, names)
-    return book.get_sheet_by_name(name)
+    return _load(book, str(name))
+
+
+def _load(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged down its column holds for each of those rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    rows: list[list[Any]] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    with suppress(MergedCellsNotSupported):
+        for (first, column), (last, last_column) in sheet.merged_cell_ranges:
+            if column == last_column and 0 <= column - left < sheet.width and first >= top:
+                for row in rows[first - top + 1 : last - top + 1]:
+                    row[column - left] = rows[first - top][column - left]
+    return rows
 
 
 def _text(cell: Any, mark: str) -> str:
