@@ -1,4 +1,7 @@
-"""Generated Python, JavaScript and C beside m2cgen's, for the same scikit-learn models."""
+"""Generated Python, JavaScript and C beside m2cgen's, for the same scikit-learn models.
+
+The ratio of calls is for Python's arguments, and for the default row in JavaScript and C.
+"""
 
 import json
 import subprocess
@@ -16,7 +19,7 @@ import dtree_rules as dt
 
 ROWS = 2000
 JAVASCRIPT = """
-const rows = JSON.parse((await import("node:fs")).readFileSync(0)).map(MAKE);
+const rows = JSON.parse((await import("node:fs")).readFileSync(0));
 let best = Infinity;
 for (const end = performance.now() + 700; performance.now() < end; ) {
   const start = performance.now();
@@ -53,10 +56,10 @@ def python(source, name, apply, rows):
     return seconds / len(rows) * 1e9
 
 
-def javascript(source, call, rows, make="(x) => x"):
+def javascript(source, call, rows):
     with TemporaryDirectory() as folder:
         path = Path(folder, "main.mjs")
-        path.write_text(source + JAVASCRIPT.replace("CALL", call).replace("MAKE", make))
+        path.write_text(source + JAVASCRIPT.replace("CALL", call))
         return float(subprocess.check_output(["node", path], input=json.dumps(rows).encode()))
 
 
@@ -68,8 +71,8 @@ def c(source, call, rows):
 
 
 def calls(fitted, x):
-    """Nanoseconds a call in each language: our default, our quickest signature, and m2cgen's."""
-    model = dt.convert(fitted)
+    """Nanoseconds a call in each language: ours by row, ours by arguments, and m2cgen's."""
+    model = dt.convert(fitted, columns=[f"x{n}" for n in range(20)])
     output = "proba" if model.schema.classes else "label"  # which is what m2cgen gives
     names = [feature.name for feature in model.used_features]
     used = x[:, [list(model.schema.by_name).index(name) for name in names]]
@@ -84,12 +87,12 @@ def calls(fitted, x):
         ),
     )
     ours = partial(dt.to_javascript, model, output=output)
-    typed = "(x) => Float64Array.from(x)"
+    spread = ", ".join(f"row.{name}" for name in names)
     yield (
         "JavaScript",
         (
             javascript(ours(), "predict(row)", records),
-            javascript(ours(signature="array"), "predict(row)", used.tolist(), typed),
+            javascript(ours(signature="args"), f"predict({spread})", records),
             javascript(m2cgen.export_to_javascript(fitted), "score(row)", x.tolist()),
         ),
     )
@@ -106,7 +109,7 @@ def calls(fitted, x):
 
 
 def compare_calls():
-    heading("model", "language", "ns, default", "ns, quickest", "ns, m2cgen", "times faster")
+    heading("model", "language", "ns, row", "ns, arguments", "ns, m2cgen", "times faster")
     forest = {"n_estimators": 20, "max_depth": 7, "max_features": 4, "random_state": 0}
     ratios = {}
     for name, classes, estimator in [
@@ -118,9 +121,11 @@ def compare_calls():
         ("20 trees, regression", 0, RandomForestRegressor(**forest)),
     ]:
         x, y = synthetic(10_000, classes)
-        for language, (default, quickest, theirs) in calls(estimator.fit(x, y), x[:ROWS]):
-            ratios.setdefault(language, []).append(ratio := theirs / quickest)
-            show(name, language, *(f"{ns:.1f}" for ns in (default, quickest, theirs)), ratio)
+        for language, (row, arguments, theirs) in calls(estimator.fit(x, y), x[:ROWS]):
+            ratios.setdefault(language, []).append(
+                ratio := theirs / (arguments if language == "Python" else row)
+            )
+            show(name, language, *(f"{ns:.1f}" for ns in (row, arguments, theirs)), ratio)
     for language, found in ratios.items():
         summarise(language, found)
 

@@ -103,8 +103,7 @@ const tagged = (value) =>
 const answers = [];
 for (const [names, keys, rows] of JSON.parse(readFileSync(0))) {
   const asRow = (row) => [Object.fromEntries(keys.map((key, i) => [key, row[i]]))];
-  const asArray = (row) => [Float64Array.from(row, (value) => value ?? NaN)];
-  const asCall = { row: asRow, args: (row) => row, array: asArray }[process.argv[2]];
+  const asCall = process.argv[2] === "args" ? (row) => row : asRow;
   const calls = rows.map((row) => asCall(row.map(revived)));
   const modules = await Promise.all(names.map((name) => import(`./${name}.mjs`)));
   answers.push(names.map((name, i) => calls.map((call) => tagged(modules[i][name](...call)))));

@@ -18,7 +18,7 @@ from runners import Batch
 from strategies import AWKWARD, WORDS, boosted, ensembles, grown_trees, trees
 
 import dtree_rules as dt
-from dtree_rules.compiler import lowering
+from dtree_rules.compiler import javascript, lowering
 from dtree_rules.compiler.spelling import Speller
 from dtree_rules.compiler.sql import DIALECTS
 from dtree_rules.model.answering import read_row, scores
@@ -155,15 +155,9 @@ def test_any_model(engine, corpus):
     assert mistakes(engine, cases) == []
 
 
-@pytest.mark.parametrize("engine", ["javascript array"], indirect=True)
-def test_any_model_of_numbers_over_an_array(engine, corpus):
-    cases = [case for case in corpus if can_express(engine, case[0])]
-    assert len(cases) > 20
-    assert mistakes(engine, cases) == []
-
-
 def test_any_tree_laid_out_as_the_deepest_are(engine, corpus, monkeypatch):
     monkeypatch.setattr(lowering, "COMFORTABLE_NESTING", 0)
+    monkeypatch.setattr(javascript, "LONGEST_BLOCK", 1)
     for dialect in DIALECTS.values():
         monkeypatch.setattr(dialect, "DEEPEST", 0)
     cases = [case for case in corpus[: len(corpus) // 4] if can_express(engine, case[0])]

@@ -46,7 +46,6 @@ def beside(used, other):
         (dt.to_c, by_category(2**53, 1), "9007199254740992 of 'x'"),
         (in_sql("sqlite"), by_category("a", 1), "the categories of 'x'"),
         (dt.to_c, dt.grow({"x": [1, 2]}, ["a", 1]), "the classes of 'target'"),
-        (partial(dt.to_javascript, signature="array"), TREE, "'colour'"),
     ],
 )
 def test_what_cannot_be_exact_is_refused_by_name(target, model, named):

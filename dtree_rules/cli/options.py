@@ -67,7 +67,7 @@ Outputs = Annotated[
 Style = Annotated[Literal["rules", "nested"], grouped(_WRITING, "Text as a list or as if/else.")]
 Returns = Annotated[Output, grouped(_WRITING, "What the code returns.", "--output")]
 Takes = Annotated[
-    Signature, grouped(_WRITING, "The code takes a mapping, an argument a column, or an array.")
+    Signature, grouped(_WRITING, "The code takes a mapping, or an argument a column.")
 ]
 Dialect = Annotated[sql.Dialect | None, grouped(_WRITING, "The engine that will run the SQL.")]
 Label = Annotated[str | None, grouped(_WRITING, "The class whose probability the SQL gives.")]

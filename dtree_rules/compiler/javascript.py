@@ -1,8 +1,7 @@
 """A model as an ES module that imports nothing."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 
 from dtree_rules.compiler import javascript_helpers
 from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
@@ -10,10 +9,12 @@ from dtree_rules.compiler.procedure import Procedure, reader
 from dtree_rules.compiler.spelling import Gap, inert, is_flag, title
 from dtree_rules.compiler.words import quote, spell
 from dtree_rules.model.ensemble import Model
-from dtree_rules.model.schema import Feature, Label, Name
+from dtree_rules.model.schema import Feature, Label
 from dtree_rules.model.texts import needle
 from dtree_rules.model.times import iso
 
+LONGEST_BLOCK = 400
+"""In lines. V8 never optimises a function of more than a few thousand."""
 _NAN = Gap("Number.isNaN({})", "!Number.isNaN({})")
 _NULL = Gap("{} === null", "{} !== null", passes_negated=True)
 _EMPTY = Gap('{} === ""', '{} !== ""', passes_negated=True)
@@ -33,10 +34,8 @@ def to_javascript(
     """A module that exports `predict(row)`, or with `signature="args"` one parameter a column.
 
     It returns the label or number, the shares of the classes (`"proba"`), or the rule's number.
-    With `signature="array"`, the quickest, the row is a Float64Array of number columns.
     """
-    target = _OverArray if signature == "array" else JavaScript
-    return target(Plan(model, output), name, signature).source()
+    return JavaScript(Plan(model, output), name, signature).source()
 
 
 class JavaScript(Procedure):
@@ -67,27 +66,48 @@ class JavaScript(Procedure):
         return f"{'!' * negated}{x}.includes({self.literal(needle(word))})"
 
     def source(self) -> str:
-        if self.signature == "row":
+        if not self.takes_args:
             self.require_distinct(self.features, str)
         parameters = self.arguments(self.features) if self.takes_args else "row"
-        body = [*self.reading(), *self.decision()]
-        function = self.block(f"export function {self.name}({parameters}) {{", body)
+        parts: list[str] = []
+        body = [
+            *map(self._read, self.features),
+            *self._divided(self.decision(), self.features, parts),
+        ]
+        main = self.block(f"export function {self.name}({parameters}) {{", body)
         members = [
             self.block(
-                f"function {name}({self.arguments(tree.used_features)}) {{", self.rules(tree)
+                f"function {name}({self.arguments(tree.used_features)}) {{",
+                self._divided(self.rules(tree), tree.used_features, parts),
             )
             for name, tree in self.members.items()
         ]
         comment = [f" * {inert(line)}".rstrip() for line in self.documentation("null and NaN")]
-        function = "\n".join(["/**", *comment, " */", function])
-        parts = [f"// {inert(title(self.schema))}", function, *members, *self.helpers(function)]
-        return "\n\n".join(parts) + "\n"
+        head = "\n".join([f"// {inert(title(self.schema))}\n", "/**", *comment, " */", main])
+        return "\n\n".join([head, *members, *parts, *self.helpers(main)]) + "\n"
 
-    def reading(self) -> list[str]:
-        return list(map(self._read, self.features))
+    def _divided(
+        self, lines: Iterable[str], used: Sequence[Feature], parts: list[str]
+    ) -> list[str]:
+        """The lines, with each long block moved to a new function in `parts`."""
+        blocks: list[list[str]] = [[]]
+        for line in lines:
+            if line.strip() == self.END:
+                inner = blocks.pop()
+                if len(inner) > LONGEST_BLOCK:
+                    call = f"{self.name}${len(parts) + 1}({self.arguments(used)})"
+                    margin = self.INDENT * len(blocks)
+                    body = [each.removeprefix(margin) for each in inner]
+                    parts.append(self.block(f"function {call} {{", body))
+                    inner = [f"{margin}return {call};"]
+                blocks[-1] += inner
+            blocks[-1].append(line)
+            if line.endswith("{"):
+                blocks.append([])
+        return blocks[0]
 
     def _read(self, feature: Feature) -> str:
-        x, key = self.variables[feature.name], self.literal(str(feature.name))
+        x, key = self.variables[feature.name], self.literal(feature.name)
         if self.takes_args:
             return f"{x} = {reader(feature)}({x}, {key});"
         is_plain = re.fullmatch(r'"[A-Za-z_]\w*"', key, re.ASCII)
@@ -97,33 +117,6 @@ class JavaScript(Procedure):
         elif feature.optional:
             cell += " ?? null"
         return f"const {x} = {reader(feature)}({cell}, {key});"
-
-
-class _OverArray(JavaScript):
-    """The array's type vouches for every value, so only those that are tested need be read."""
-
-    SIGNATURES, quick_not = ("array",), "!({})"
-
-    @cached_property
-    def _places(self) -> dict[Name, int]:
-        return {feature.name: place for place, feature in enumerate(self.features)}
-
-    def value(self, feature: Feature) -> str:
-        return f"row[{self._places[feature.name]}]"
-
-    def arguments(self, features: Sequence[Feature]) -> str:
-        return "row"
-
-    def documentation(self, missing: str) -> list[str]:
-        return super().documentation("Only NaNs")
-
-    def reading(self) -> list[str]:
-        if others := [feature.name for feature in self.features if feature.kind != "number"]:
-            raise self.refusal(f"the column {others[0]!r} in an array", "it holds only numbers")
-        size = len(self.features)
-        test = self.IF.format(f"!(row instanceof Float64Array && row.length === {size})")
-        error = f'throw new TypeError("The row must be a Float64Array of {size} numbers");'
-        return self.block(test, [error]).splitlines()
 
 
 def _as_read(feature: Feature, label: Label) -> Label:

@@ -107,6 +107,6 @@ _WORDS = """
     export extends false finally for function if implements import in instanceof interface let new
     null package private protected public return static super switch this throw true try typeof
     undefined var void while with yield
-    BigInt Date Float64Array Infinity JSON Math NaN Number Object String TypeError
+    BigInt Date Infinity JSON Math NaN Number Object String TypeError
 """
 RESERVED = frozenset([*_WORDS.split(), *HELPERS, "row", "scores"])

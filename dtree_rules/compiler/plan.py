@@ -12,7 +12,7 @@ from dtree_rules.model.schema import Label
 from dtree_rules.model.summaries import answer
 
 Output = Literal["label", "proba", "rule"]
-Signature = Literal["row", "args", "array"]
+Signature = Literal["row", "args"]
 Finish = Literal["number", "exp", "winner", "shares", "softmax"]
 """From the scores to the result: the only one, its exp, the highest one's class, or shares."""
 

@@ -2,20 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import cast
+from typing import cast, get_args
 
 from dtree_rules.compiler.identifiers import identifiers
 from dtree_rules.compiler.lowering import Answer, If, lower
 from dtree_rules.compiler.plan import Combination, Finish, Plan, Signature
-from dtree_rules.compiler.spelling import Clause, Speller, is_flag
+from dtree_rules.compiler.spelling import Speller, is_flag
 from dtree_rules.compiler.words import listing
 from dtree_rules.errors import DtreeError, not_among
-from dtree_rules.model.conditions import AtMost, Condition
 from dtree_rules.model.ensemble import trees_of
 from dtree_rules.model.schema import Feature, Label
 from dtree_rules.model.tree import Tree
-
-_TAKES = {"row": "The row maps", "args": "The arguments are", "array": "The row holds, in order,"}
 
 
 class Procedure(Speller):
@@ -33,21 +30,17 @@ class Procedure(Speller):
     """Source by name, with @ for the prefix. Each calls only later ones. Forests need `add`."""
     RESERVED: frozenset[str]
     """What a generated name must not be."""
-    SIGNATURES: tuple[Signature, ...] = ("row", "args")
     IS_ASCII = False
     prefix = ""
-    quick_not = ""
-    """If given, "NaN or at most" is written as "not above", which is quicker but less plain."""
 
     def __init__(self, plan: Plan, name: str, signature: Signature = "row") -> None:
         super().__init__(plan.model.schema)
-        if signature not in self.SIGNATURES:
-            raise not_among("signature", signature, self.SIGNATURES)
+        if signature not in get_args(Signature):
+            raise not_among("signature", signature, get_args(Signature))
         is_legal = name.isidentifier() and (name.isascii() or not self.IS_ASCII)
         if not is_legal or name in self.RESERVED:
             raise DtreeError(f"{name!r} cannot name a function in the generated {self.LANGUAGE}.")
-        self.plan, self.name, self.signature = plan, name, signature
-        self.takes_args = signature == "args"
+        self.plan, self.name, self.takes_args = plan, name, signature == "args"
         self.features = plan.model.used_features
         members = trees_of(plan.model) if plan.combination else ()
         self.members = {self.member_name(n): tree for n, tree in enumerate(members, 1)}
@@ -69,12 +62,6 @@ class Procedure(Speller):
 
     def value(self, feature: Feature) -> str:
         return self.variables[feature.name]
-
-    def clause(self, condition: Condition) -> Clause:
-        may_turn = self.quick_not and condition.if_missing and isinstance(condition.test, AtMost)
-        if may_turn and not self.schema.by_name[condition.feature].clock:
-            return Clause(self.quick_not.format(super().clause(~condition).text))
-        return super().clause(condition)
 
     def arguments(self, features: Sequence[Feature]) -> str:
         return ", ".join([self.variables[feature.name] for feature in features])
@@ -161,7 +148,7 @@ class Procedure(Speller):
     def documentation(self, missing: str) -> list[str]:
         lines = [f"Return {self.summary()}."]
         if self.features:
-            takes = _TAKES[self.signature]
+            takes = "The arguments are" if self.takes_args else "The row maps"
             lines += ["", f"{takes} these columns. {missing} count as missing.", ""]
         for feature in self.features:
             name = self.shown(feature.name)

@@ -8,8 +8,9 @@ from dtree_rules.compiler import python_helpers
 from dtree_rules.compiler.lowering import Answer, with_stand_ins
 from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
 from dtree_rules.compiler.procedure import Procedure, reader
-from dtree_rules.compiler.spelling import Gap, is_flag, title
+from dtree_rules.compiler.spelling import Clause, Gap, is_flag, title
 from dtree_rules.compiler.words import spell
+from dtree_rules.model.conditions import AtMost, Condition
 from dtree_rules.model.ensemble import Model
 from dtree_rules.model.schema import Feature, Label
 from dtree_rules.model.texts import needle
@@ -51,7 +52,6 @@ class Python(Procedure):
         super().__init__(plan, name, signature)
         # A missing value that always acts as an ordinary one is replaced by it, once.
         self.stand_ins = {} if self.takes_args or self.members else with_stand_ins(plan.model)
-        self.quick_not = "not {}" if self.takes_args else ""
         # Linters would have `if test: return True` fold into one line, and lose a rule's remark.
         is_boolean = [*map(type, self.schema.classes)] == [bool, bool]
         self.says_yes_or_no = is_boolean and plan.output == "label" and not self.members
@@ -81,6 +81,13 @@ class Python(Procedure):
 
     def has_word(self, x: str, word: str, negated: bool) -> str:
         return f"{self.literal(needle(word))} {'not in' if negated else 'in'} {x}"
+
+    def clause(self, condition: Condition) -> Clause:
+        """With arguments, "NaN or at most" is written as "not above", which is quicker."""
+        may_turn = self.takes_args and condition.if_missing and isinstance(condition.test, AtMost)
+        if may_turn and not self.schema.by_name[condition.feature].clock:
+            return Clause(f"not {super().clause(~condition).text}")
+        return super().clause(condition)
 
     def taken(self) -> Iterable[str]:
         clocks = {"date": "datetime", "time": "time"}

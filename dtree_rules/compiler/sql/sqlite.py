@@ -27,7 +27,7 @@ class SQLite(Sql):
             return f"({self.double(ldexp(number, 200))} * {self.double(ldexp(1, -200))})"
         exact = Decimal(number)
         step = abs(number - nextafter(number, 0))
-        is_safe = abs(float(Decimal(repr(number)) - exact)) <= 0.45 * step
+        is_safe = abs(float(Decimal(repr(number)) - exact)) <= 0.49 * step
         return repr(number) if is_safe else f"{number:#.18g}"
 
     def literal(self, label: Label) -> str:
