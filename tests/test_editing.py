@@ -1,6 +1,7 @@
 import json
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -80,6 +81,15 @@ def test_a_model_comes_back_whole(learner):
 def test_a_tree_that_uses_every_column_is_equal():
     tree = dt.grow({key: TABLE[key] for key in ("age", "plan", "churn")}, "churn")
     assert dt.from_text(dt.to_text(tree)) == tree
+
+
+def test_an_import_comes_back_with_its_thresholds():
+    import lightgbm
+
+    table = np.random.default_rng(0).integers(-3, 4, (300, 3)) / 7
+    settings = {"n_estimators": 1, "zero_as_missing": True, "verbose": -1, "n_jobs": 1}
+    [tree] = dt.convert(lightgbm.LGBMRegressor(**settings).fit(table, table.prod(axis=1))).trees
+    assert dt.verify(tree, partial(dt.classify, dt.from_text(dt.to_text(tree))))
 
 
 def test_how_columns_are_read_survives():
@@ -264,6 +274,7 @@ def test_what_cannot_be_read_is_refused_by_name():
         "nested style": dt.to_text(dt.grow(TABLE, "churn"), style="nested"),
         "no rules": "# nothing",
         "limit is 10,000,000": " " * 10_000_001,
+        "expected a number": f"if x > {'1' * 100_000}x then a",
         "as text": Path("rules.txt"),
     }
     for message, text in texts.items():

@@ -3,13 +3,16 @@
 This is as hard as satisfiability, so the search has a budget. A set of rules is an int's bits.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
 from heapq import heappop, heappush
+from operator import and_
 
-from dtree_rules.model.conditions import Condition
-from dtree_rules.model.leaf_sets import Leaves, columns_of, members
+from dtree_rules.model.conditions import Condition, OneOf, Present
+from dtree_rules.model.leaf_sets import Leaves, columns_of, joined, members
 from dtree_rules.model.nodes import When
-from dtree_rules.model.schema import Schema
+from dtree_rules.model.schema import Label, Name, Schema
 from dtree_rules.model.spans import ANYTHING, Region, within
 
 
@@ -27,7 +30,17 @@ class FirstMatch:
     def __init__(self, schema: Schema, whens: Sequence[When], budget: int) -> None:
         self.whens, self.budget = whens, budget
         self.every = (1 << len(whens)) - 1
-        self._columns = columns_of(schema, whens)
+        # A `Column` is slow with thousands of categories, so it learns only where gaps go.
+        self._columns = columns_of(schema, [tuple(map(_without_labels, when)) for when in whens])
+        self._naming: dict[tuple[Name, Label], Leaves] = defaultdict(int)
+        self._lists: dict[Name, dict[int, frozenset[Label]]] = defaultdict(dict)
+        for place, condition in ((n, each) for n, when in enumerate(whens) for each in when):
+            if isinstance(condition.test, OneOf) and not condition.negated:
+                self._lists[condition.feature][place] = condition.test.values
+                for label in condition.test.values:
+                    self._naming[condition.feature, label] |= 1 << place
+        self._listing = {x: joined(1 << n for n in lists) for x, lists in self._lists.items()}
+        self._touched = cache(self._touched_by)
 
     def overlapping(self, place: int) -> Iterator[int]:
         """The earlier rules that share a row with this one."""
@@ -86,15 +99,31 @@ class FirstMatch:
                 yield region, place
 
     def _touching(self, when: When) -> Leaves:
-        rules = self.every
-        for condition in when:
-            rules &= self._columns[condition.feature].sieve(condition).touched
-        return rules
+        """At least the rules that share a row with these conditions."""
+        return reduce(and_, map(self._touched, when), self.every)
+
+    def _touched_by(self, condition: Condition) -> Leaves:
+        name, column = condition.feature, self._columns[condition.feature]
+        if not isinstance(condition.test, OneOf):
+            return column.sieve(condition).touched
+        labels = condition.test.values
+        naming = joined(self._naming.get((name, label), 0) for label in labels)
+        if condition.negated:
+            barred = joined(1 << n for n in members(naming) if self._lists[name][n] <= labels)
+        else:
+            barred = self._listing.get(name, 0) & ~naming
+        return self.every & ~barred | (column.admitting[None] if condition.if_missing else 0)
 
     def _spend(self) -> None:
         self.budget -= 1
         if self.budget < 0:
             raise TooHardError
+
+
+def _without_labels(condition: Condition) -> Condition:
+    if isinstance(condition.test, OneOf):
+        return Condition(condition.feature, Present(), if_missing=condition.if_missing)
+    return condition
 
 
 def _may_fail(condition: Condition, region: Region) -> bool:

@@ -49,7 +49,9 @@ class Review:
         is_list = any(rule.lead == "elif" for rule in self.rules)
         suspects = [] if is_list or len(self.edited) == len(self.rules) else sorted(self.edited)
         if not is_list:
-            advice = f"widen a rule to take them, or {advice}"
+            lacks_value = any(not span.has_values for span in gap.values())
+            cure = "add (or missing) to a condition" if lacks_value else "widen a rule to take them"
+            advice = f"{cure}, or {advice}"
         raise DtreeError(
             f"{self._lines(suspects or [-1]).capitalize()}: no rule answers rows where "
             f"{self._words(gap)}. {advice[0].upper()}{advice[1:]}"

@@ -12,8 +12,10 @@ from dtree_rules.model.schema import Kind, Label, Name, as_label
 from dtree_rules.model.times import Clock, as_seconds
 from dtree_rules.notices import log
 
-_NUMBER = re.compile(r"[-+−–]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−–]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _CONSTANTS = {"true": True, "false": False, "inf": float("inf"), "-inf": float("-inf")}
+MOST_SEARCHES = 50
+"""After so many new names, the rest are no slips either."""
 _DASHES = str.maketrans("−–", "--")
 
 
@@ -55,7 +57,7 @@ def quantity_of(typed: str, clock: Clock | None = None) -> float:
     if clock:
         return as_seconds(re.sub(r"^(?=\d:)", "0", text_of(typed).removesuffix(" UTC")), clock)
     if not (is_number(typed) and isfinite(number := float(typed.translate(_DASHES)))):
-        raise DtreeError(f"expected a number, but got {typed!r}.")
+        raise DtreeError(f"expected a number, but got {typed[:40]!r}.")
     return number
 
 
@@ -89,8 +91,9 @@ class Roster:
 
     def _nearest(self, label: Label) -> Label | None:
         key = _blurred(label)
-        close = get_close_matches(key, self.declared, n=1) if isinstance(label, str) else []
-        return self.declared[close[0]] if close else self.added.get(key)
+        may_search = isinstance(label, str) and len(self.added) < MOST_SEARCHES
+        close = get_close_matches(key, self.declared, n=1) if may_search else []
+        return self.declared[close[0]] if close else self.declared.get(key, self.added.get(key))
 
 
 def _blurred(label: Label) -> str:
