@@ -67,7 +67,7 @@ class Scratch:
         try:
             return getattr(self.database.execute(sql), fetch)()
         except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):
+            if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
                 raise KeyboardInterrupt from None
             raise
         except duckdb.OutOfMemoryException:

@@ -41,11 +41,9 @@ def check_for_strays(columns: Sequence[Column | Spelt], options: Options) -> Non
                 "header_rows=1."
             )
     if options.footer is None:
-        for column in spelt:
-            cell = _lone_cell(column, -1) or ""
-            is_note = not _has_a_value(columns, -1) and _lone_word(column, -1)
-            if is_note or (_TOTAL.fullmatch(cell) and _has_a_value(columns, -1)):
-                raise _footer(f"holds {cell[:40]!r}")
+        tell = _lone_total if _has_a_value(columns, -1) else _lone_word
+        for cell in filter(None, (tell(column, -1) for column in spelt)):
+            raise _footer(f"holds {cell[:40]!r}")
 
 
 def check_for_sums(columns: Sequence[Column], options: Options) -> None:
@@ -91,6 +89,11 @@ def _lone_cell(column: Spelt, row: int) -> str | None:
     code = column.codes[row]
     is_alone = code >= 0 and np.count_nonzero(column.codes == code) == 1
     return column.spellings[code].strip() if is_alone else None
+
+
+def _lone_total(column: Spelt, row: int) -> str | None:
+    cell = _lone_cell(column, row)
+    return cell if cell and _TOTAL.fullmatch(cell) else None
 
 
 def _lone_word(column: Spelt, row: int) -> str | None:
