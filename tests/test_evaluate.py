@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,6 +149,18 @@ def test_results_become_frames(library):
     for result in results:
         records = result.records()
         assert result.to_frame(library).shape == (len(records), len(records[0]))
+
+
+def test_an_empty_diff_keeps_its_columns():
+    assert dt.diff(chain(2), chain(2)).to_frame().rows.sum() == 0
+
+
+def test_a_table_inside_an_engine_is_refused():
+    table = duckdb.sql("select 1 as x, 'a' as y")
+    with pytest.raises(dt.DtreeError, match="not a DuckDB"):
+        dt.evaluate(chain(2), table)
+    with pytest.raises(dt.DtreeError, match="not a DuckDB"):
+        dt.diff(chain(2), chain(3), table)
 
 
 def test_the_rule_table():

@@ -129,3 +129,11 @@ def test_importing(run):
     assert "flipper_length_mm <= 206" in printed
     assert printed.count("agrees on 344 of 344 rows") == 2
     assert "def predict(row)" in Path("boosted_species.py").read_text("utf-8")
+
+
+def test_review(run):
+    printed = run("review.py")
+    assert numbers_after("Accuracy", printed) == [90.6, 43.6]
+    assert "on 22 of 344 rows" in printed
+    assert "Changing 1 column gives another answer" in printed
+    assert "<strong>90.6%</strong>" in Path("review.html").read_text("utf-8")

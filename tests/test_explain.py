@@ -41,12 +41,12 @@ def words_in(tests):
 
 def follows(way, values, other, words):
     """Whether a row makes these changes and no others."""
-    named = words_in(way.conditions)
+    kept = set() if other.get("note") is None else words - words_in(way.conditions)
     texts = [each.get("note") or "" for each in (values, other)]
     return (
         all(condition.holds(other) for condition in way.conditions)
         and all(values[name] == other[name] for name in values.keys() - set(way.columns))
-        and all(len({word in text for text in texts}) == 1 for word in words - named)
+        and all(len({word in text for text in texts}) == 1 for word in kept)
     )
 
 

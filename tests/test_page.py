@@ -180,8 +180,7 @@ def test_a_number_that_is_not_one_is_not_taken_as_missing(page):
 
 def test_a_deep_chain(page):
     page.open(dt.to_html(chain(5000)))
-    page.fill(x=4321)
-    assert page.fired() == 4322
+    assert page.fired() == 5001
 
 
 @pytest.mark.parametrize("target", ["species", "body_mass_g"])

@@ -50,7 +50,7 @@ for model in (tree, forest):
 dt.equivalent(tree, tree), str(dt.diff(tree, forest.trees[0])), dt.to_html(forest)
 for name in dt.__all__:
     if name.startswith("to_"):
-        getattr(dt, name)(dt.simplify(tree))
+        getattr(dt, name)(dt.simplify(tree), *["sqlite"] * (name == "to_sql"))
 print(sorted({"duckdb", "numba", "numpy"} & sys.modules.keys()))
 """
     assert run(script, tmp_path).stdout.strip() == "[]"

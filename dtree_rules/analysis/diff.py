@@ -68,6 +68,8 @@ class Change:
 class Diff(Result):
     """Disjoint changes. It is false if there are none."""
 
+    FIELDS = ("conditions", "unless", "was", "now", "old_rules", "new_rules", "rows")
+
     schema: Schema
     changes: tuple[Change, ...]
     rows: int | None
@@ -107,22 +109,16 @@ class Diff(Result):
         return "\n".join(lines)
 
     def records(self) -> list[Record]:
-        return [
-            {
-                "conditions": phrase(self.schema, change.conditions),
-                "unless": " or ".join(f"({phrase(self.schema, when)})" for when in change.unless),
-                "was": change.was,
-                "now": change.now,
-                "old_rules": list(change.old_rules),
-                "new_rules": list(change.new_rules),
-                "rows": change.rows,
-            }
-            for change in self
-        ]
+        return [dict(zip(self.FIELDS, self._cells(change), strict=True)) for change in self]
 
     def to_dict(self) -> Record:
         counts = {"rows": self.rows, "rows_changed": self.rows_changed}
         return {"equivalent": not self, **counts, "changes": self.records()}
+
+    def _cells(self, change: Change) -> Iterator[Any]:
+        yield phrase(self.schema, change.conditions)
+        yield " or ".join(f"({phrase(self.schema, when)})" for when in change.unless)
+        yield from (change.was, change.now, [*change.old_rules], [*change.new_rules], change.rows)
 
     def _line(self, change: Change) -> str:
         where = phrase(self.schema, change.conditions, self._covered) or "always"
@@ -162,7 +158,9 @@ def diff(old: Tree, new: Tree, data: Any = None, *, tolerance: float = 0.0) -> D
     if data is None:
         total, changes = None, [Change(space, piece, None) for piece in pieces]
     else:
-        rows = _rows_by_rules(old, new, data)
+        from dtree_rules.analysis.evaluate import rows_by_rules
+
+        rows = rows_by_rules(old, new, data)
         changes = [Change(space, x, sum([rows.get(pair, 0) for pair in x.pairs])) for x in pieces]
         changes.sort(key=lambda change: change.rows or 0, reverse=True)
         total = sum(rows.values())
@@ -174,18 +172,6 @@ def _overlay(old: Tree, new: Tree, tolerance: float, job: str) -> Overlay:
     if not tolerance >= 0 or (tolerance and old.schema.classes):
         raise DtreeError("A tolerance is for models that predict numbers, and must be 0 or more.")
     return Overlay(old, new)
-
-
-def _rows_by_rules(old: Tree, new: Tree, data: Any) -> dict[tuple[int, ...], int]:
-    import numpy as np
-
-    from dtree_rules.prediction import predict_rule
-    from dtree_rules.tables import opened
-
-    data = opened(data)
-    pairs = predict_rule(old, data).astype(np.int64) << 32 | predict_rule(new, data)
-    distinct, counts = (each.tolist() for each in np.unique(pairs, return_counts=True))
-    return {divmod(pair, 1 << 32): n for pair, n in zip(distinct, counts, strict=True)}
 
 
 def _numbers(rules: tuple[int, ...]) -> str:

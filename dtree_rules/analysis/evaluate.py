@@ -8,6 +8,8 @@ import numpy as np
 from dtree_rules.analysis.checks import Hits
 from dtree_rules.analysis.drift import Errors
 from dtree_rules.analysis.evaluation import Evaluation, Scores
+from dtree_rules.engines import as_engine
+from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import Array
 from dtree_rules.kernels.tallies import SQUARE, add_errors, count_classes
 from dtree_rules.learning.examples import Target, read_answers
@@ -29,7 +31,7 @@ def evaluate(
     `target` is a column or a sequence of answers; by default, the column that the model predicts.
     """
     trees_of(model)
-    data, schema = opened(data), model.schema
+    data, schema = _in_memory(data), model.schema
     ask: Any = predict if isinstance(model, Ensemble) else predict_rule
     given = ask(model, data, threads=threads)
     rows, target = len(given), schema.target if target is None else target
@@ -41,6 +43,20 @@ def evaluate(
         numbers = as_task(Column(schema.target, truth), "regression", rows)
         found = _of_numbers(model, given, numbers.values)
     return Evaluation(model=model, rows=len(kept), unlabelled=rows - len(kept), **found)
+
+
+def rows_by_rules(old: Tree, new: Tree, data: Data) -> dict[tuple[int, int], int]:
+    """How many rows each pair of rules answers."""
+    data = _in_memory(data)
+    pairs = predict_rule(old, data).astype(np.int64) << 32 | predict_rule(new, data)
+    distinct, counts = (each.tolist() for each in np.unique(pairs, return_counts=True))
+    return {divmod(pair, 1 << 32): count for pair, count in zip(distinct, counts, strict=True)}
+
+
+def _in_memory(data: Data) -> Data:
+    if as_engine(data):
+        raise DtreeError("This takes a file or a frame in memory, not a DuckDB or Spark table.")
+    return opened(data)
 
 
 def _of_classes(model: Model, given: Array, truth: Array) -> dict[str, Any]:

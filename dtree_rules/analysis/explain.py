@@ -1,6 +1,7 @@
 """Why a model gave one row its answer."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, overload
 
 from attrs import frozen
@@ -48,6 +49,8 @@ class Counterfactual:
 
 @frozen(repr=False)
 class Explanation(Result):
+    FIELDS = ("rule", "condition", "column", "value", "holds")
+
     schema: Schema
     row: tuple[tuple[Name, Label | None], ...]
     """The values of the columns that the model uses, as conditions test them."""
@@ -71,16 +74,12 @@ class Explanation(Result):
         values, features = dict(self.row), self.schema.by_name
         checks = [(miss.rule, each, False) for miss in self.earlier for each in miss.conditions]
         checks += [(self.rule, condition, True) for condition in self.rule.conditions]
-        return [
-            {
-                "rule": rule.number,
-                "condition": phrase(self.schema, [condition]),
-                "column": condition.feature,
-                "value": plain(features[condition.feature], values[condition.feature]),
-                "holds": holds,
-            }
-            for rule, condition, holds in checks
-        ]
+        records = []
+        for rule, condition, holds in checks:
+            name, text = condition.feature, phrase(self.schema, [condition])
+            cells = rule.number, text, name, plain(features[name], values[name]), holds
+            records.append(dict(zip(self.FIELDS, cells, strict=True)))
+        return records
 
     def to_dict(self) -> Record:
         ways = [
@@ -99,9 +98,7 @@ class Explanation(Result):
         schema, rule = self.schema, self.rule
         answer = verdict(schema, rule.summary)
         yield f"{spell(schema.target)}: {answer}, by rule {rule.number} ({evidence(rule.summary)})"
-        names = dict.fromkeys(condition.feature for condition in rule.conditions)
-        whens = ([each for each in rule.conditions if each.feature == name] for name in names)
-        yield from aligned(map(self._beside_values, whens), left=(0, 1))
+        yield from aligned(self._checks(), left=(0, 1))
         if self.earlier:
             yield from ("", "Earlier rules need what the row does not have:")
             misses = self.earlier[:MOST_PRINTED]
@@ -116,6 +113,14 @@ class Explanation(Result):
         fewest = plural(len(self.counterfactuals[0].columns), "column")
         yield f"Changing {fewest} gives another answer:"
         yield from aligned(map(self._way, self.counterfactuals), left=(0, 1, 2))
+
+    def _checks(self) -> Iterator[tuple[str, str]]:
+        """A line for each column, or for each word of a text."""
+        for name, group in groupby(self.rule.conditions, lambda condition: condition.feature):
+            is_text = self.schema.by_name[name].kind == "text"
+            first, *others = ([each] for each in group) if is_text else [list(group)]
+            yield self._beside_values(first)
+            yield from ((self._beside_values(when)[0], "") for when in others)
 
     def _way(self, way: Counterfactual) -> tuple[str, str, str]:
         test, values = self._beside_values(way.conditions, "now ")

@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Sequence
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from attrs import frozen
 
@@ -22,6 +22,9 @@ _LONGEST_TEXT = 30
 
 
 class Result(ABC):
+    FIELDS: ClassVar[tuple[str, ...]] = ()
+    """The columns of a table that may have no rows."""
+
     @abstractmethod
     def records(self) -> list[Record]:
         """The rows of the result's table, as plain values."""
@@ -38,7 +41,7 @@ class Result(ABC):
         import narwhals as nw
 
         records = self.records()
-        names = records[0] if records else ()
+        names = records[0] if records else self.FIELDS
         columns = {name: _of_one_type([record[name] for record in records]) for name in names}
         return nw.from_dict(columns, backend=library).to_native()
 
