@@ -1,6 +1,6 @@
 """Converted models against their sources: the time to predict, and the labels that differ.
 
-Give `speed` or `agreement` to run one half. Each library has one thread, unless a number follows.
+Give `speed`, `agreement` or `words` to run one part. Each library has one thread, unless a number follows.
 """
 
 import sys
@@ -13,12 +13,13 @@ import pandas as pd
 from lightgbm import LGBMClassifier
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
-from timing import fastest, heading, show, summarise, synthetic
+from timing import fastest, heading, shared, show, summarise, synthetic
 from xgboost import XGBClassifier
 
 import dtree_rules as dt
@@ -115,7 +116,19 @@ def agreement():
         show(name, f"{rows:,}", wrong, gap)
 
 
+def words():
+    lines = shared("sms_spam.tsv").read_text("utf-8").strip().split("\n")
+    labels, texts = zip(*(line.split("\t", 1) for line in lines), strict=True)
+    x, y = TfidfVectorizer().fit_transform(texts), np.equal(labels, "spam") * 1
+    heading(f"sparse, {x.shape[0]:,} x {x.shape[1]:,}", "ms", "times as fast")
+    for estimator, missing in ((extreme(), 0), (light(), None), (forest(), None)):
+        model = dt.convert(estimator.fit(x, y), missing=missing)
+        jobs = partial(dt.predict, model, threads=THREADS), estimator.predict
+        ours, theirs = (fastest(partial(job, x), seconds=0.5)[0] for job in jobs)
+        show(type(estimator).__name__, ours * 1000, theirs / ours)
+
+
 with threadpool_limits(THREADS), warnings.catch_warnings(action="ignore"):
-    for half in (speed, agreement):
-        if sys.argv[1:2] in ([], [half.__name__]):
-            half()
+    for part in (speed, agreement, words):
+        if sys.argv[1:2] in ([], [part.__name__]):
+            part()

@@ -6,12 +6,10 @@ from weakref import finalize
 
 import numpy as np
 
-from dtree_rules.arrays.groves import merge
-from dtree_rules.arrays.inputs import Reader
 from dtree_rules.arrays.routes import Routes, label_array, pack
+from dtree_rules.arrays.sums import Summer
 from dtree_rules.engines import as_engine
 from dtree_rules.engines.scoring import scored
-from dtree_rules.kernels.ensembles import LOWEST, Grove, add_trees
 from dtree_rules.kernels.layout import COLUMN, Array
 from dtree_rules.model.ensemble import Ensemble, Model, one_tree
 from dtree_rules.model.links import Link
@@ -21,7 +19,6 @@ from dtree_rules.threads import Team
 
 _ROWS_WORTH_SHARING = 30_000
 _ROWS_AT_ONCE = 16_384
-_BLOCK = 128
 M = TypeVar("M")
 T = TypeVar("T")
 
@@ -80,22 +77,19 @@ def _from_scores(
     model: Ensemble, finish: Callable[[Link, Array], Array], data: Data, threads: int | None
 ) -> Array:
     """`finish` gets the scores of some rows, one row to a column, and gives their results."""
-    grove, reader = _merged(model)
-    located = reader(data)
-    base = np.array(model.base or [0.0] * grove.outputs.shape[1], np.float64)[:, None]
+    batch = _summer(model).read(data)
+    base = np.array(model.base or [0.0] * (len(model.schema.classes) or 1), np.float64)[:, None]
     none = finish(model.link, base[:, :0])
-    results = np.empty((located.rows, *none.shape[1:]), none.dtype)
+    results = np.empty((batch.located.rows, *none.shape[1:]), none.dtype)
 
     def add(start: int, stop: int) -> None:
-        totals, block = base.repeat(stop - start, axis=1), min(_BLOCK, stop - start)
-        keys = np.full((block, len(grove.slots)), LOWEST)
-        add_trees(grove, located.columns, start, totals, keys, *np.empty((2, block), np.uint32))
-        results[start:stop] = finish(
-            model.link, totals if model.base else totals / len(model.trees)
-        )
+        totals = base.repeat(stop - start, axis=1)
+        batch.add_trees(start, totals)
+        scores = totals if model.base else totals / len(model.trees)
+        results[start:stop] = finish(model.link, scores)
 
-    is_large = located.rows * len(model.trees) >= 4 * _ROWS_WORTH_SHARING
-    _in_parts(add, located.rows, threads, is_large=is_large)
+    is_large = len(results) * len(model.trees) >= 4 * _ROWS_WORTH_SHARING
+    _in_parts(add, len(results), threads, is_large=is_large)
     return results
 
 
@@ -140,8 +134,8 @@ def _once_a_model(prepare: Callable[[M], T]) -> Callable[[M], T]:
 
 
 @_once_a_model
-def _merged(model: Ensemble) -> tuple[Grove, Reader]:
-    return merge(list(map(_routes, model.trees)), len(model.base) or 1)
+def _summer(model: Ensemble) -> Summer:
+    return Summer(list(map(_routes, model.trees)), len(model.base) or 1)
 
 
 def _routes(tree: Tree) -> Routes:

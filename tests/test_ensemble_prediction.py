@@ -44,6 +44,11 @@ def test_more_columns_than_a_block_holds_dense_or_sparse():
     expected = one_by_one(model, x.tolist())
     for data in (x, np.asfortranarray(x), x.astype(np.float32), sparse.csr_array(x)):
         assert dt.predict(model, data).tolist() == expected
+    halves = sparse.coo_array(x / 2)
+    repeated = sparse.csr_array(
+        (np.repeat(halves.data, 2), np.repeat(halves.col, 2), 2 * halves.tocsr().indptr), x.shape
+    )
+    assert dt.predict(model, repeated).tolist() == expected
     assert dt.predict(model, x[::-2]).tolist() == expected[::-2]
 
 

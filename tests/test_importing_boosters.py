@@ -101,6 +101,14 @@ def test_xgboost_forest():
     check(fitted.fit(NUMBERS, target(SCORE, "three")), NUMBERS, tolerance=FLOAT32)
 
 
+def test_an_unseen_category_is_in_none_of_xgboosts_sets():
+    fitted = extreme().fit(X, SCORE)
+    model, codes = dt.convert(fitted), X.assign(shop=X.shop.cat.codes, colour=X.colour.cat.codes)
+    codes = codes.assign(size=X["size"].cat.codes).replace(-1, np.nan).assign(shop=9).to_numpy()
+    assert dt.predict(model, X.assign(shop=8)) == pytest.approx(fitted.predict(codes), abs=FLOAT32)
+    assert dt.verify(model, fitted)
+
+
 def test_categories_as_integer_codes():
     x = NUMBERS.to_numpy()
     model = check(light().fit(x, SCORE, categorical_feature=[3]), x)

@@ -1,6 +1,7 @@
 """Preprocessing steps, folded into rules on the original columns."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn import preprocessing as pre
@@ -185,6 +186,11 @@ def test_rules_speak_of_the_original_values():
 def test_other_steps_are_refused_by_name(steps, message):
     with pytest.raises(dt.DtreeError, match=message):
         checked(*steps, x=X[NUMBERS])
+
+
+def test_a_category_must_be_a_label():
+    with pytest.raises(dt.DtreeError, match="the category Interval"):
+        checked(one_hot(), x=pd.cut(X.debt, 3).to_frame())
 
 
 def test_none_is_missing_unless_the_steps_tell_it_from_nan():

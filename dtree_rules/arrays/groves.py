@@ -10,8 +10,6 @@ from dtree_rules.arrays.routes import Routes
 from dtree_rules.kernels.ensembles import BEFORE_CODES, CODE, GATE, MEMBER, SLOT, Grove, in_order
 from dtree_rules.kernels.layout import Array
 
-_MOST_SLOTS = 1_000
-"""Rarer readings are left where they lie, so that a wide table is not copied for a few looks."""
 _MOST_BITS = 1_024
 _LINKS = ("yes", "no", "missing")
 
@@ -24,14 +22,17 @@ class _Ways(NamedTuple):
     to: Array
 
 
-def merge(members: Sequence[Routes], scores: int) -> tuple[Grove, Reader]:
-    """Member `i` adds its outputs to the scores from `i % scores` on."""
+def merge(members: Sequence[Routes], scores: int, most_slots: int | None) -> tuple[Grove, Reader]:
+    """Member `i` adds its outputs to the scores from `i % scores` on.
+
+    Only the commonest readings get a slot, and the others are looked up where they lie.
+    """
     schema = members[0].schema
     roots = np.cumsum([0, *(len(routes.steps) for routes in members)])[:-1]
     inputs, steps, switch = _joined(members, roots)
-    is_leaf, by_code = steps["column"] < 0, np.isnan(steps["bound"]) & (steps["column"] >= 0)
     sizes = [len(schema.by_name[each.feature].categories) + BEFORE_CODES for each in inputs]
-    widths = np.array([*sizes, 0])[steps["column"]] * by_code
+    widths = np.array([*sizes, 0])[steps["column"]] * np.isnan(steps["bound"])
+    is_leaf, by_code = steps["column"] < 0, widths > BEFORE_CODES
     ways = _ways(steps, switch, by_code)
 
     # A gate has two children, and any other step is followed as a single tree's is.
@@ -41,7 +42,7 @@ def merge(members: Sequence[Routes], scores: int) -> tuple[Grove, Reader]:
     is_odd = (widths > _MOST_BITS) | ((steps["missing"] != left) & (steps["missing"] != right))
     is_odd[ways.step[ways.to != right[ways.step]]] = True
     readings = np.where(by_code, CODE, steps["missing"] != left) * len(inputs) + steps["column"]
-    slots, slot = _slots(readings, ~is_leaf & ~is_odd, len(inputs))
+    slots, slot = _slots(readings, ~is_leaf & ~is_odd, len(inputs), most_slots)
     is_odd = ~is_leaf & (slot == 0)
     slot[is_odd] = len(slots) - 1
     is_gate, by_code = ~is_leaf & ~is_odd, by_code & ~is_odd
@@ -109,10 +110,10 @@ def _ways(steps: Array, switch: Array, by_code: Array) -> _Ways:
     return _Ways(step[leaves_no], key[leaves_no], to[leaves_no])
 
 
-def _slots(readings: Array, is_wanted: Array, width: int) -> tuple[Array, Array]:
+def _slots(readings: Array, is_wanted: Array, width: int, most: int | None) -> tuple[Array, Array]:
     """The commonest readings between two blanks, and each step's place among them, or 0."""
     counts = np.bincount(readings[is_wanted], minlength=1)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_SLOTS]
+    commonest = np.argsort(-counts, kind="stable")[:most]
     kept = np.sort(commonest[counts[commonest] > 0])
     slots, places = np.zeros(len(kept) + 2, SLOT), np.zeros(len(counts), np.uint32)
     slots["reading"][1:-1], slots["column"][1:-1] = np.divmod(kept, width)

@@ -38,17 +38,20 @@ class Reader:
             found, rows = read_inputs(data, self.schema, self.inputs)
             return Located(locate([found[each] for each in self.inputs]), rows, found)
         columns = np.zeros(len(self.inputs), COLUMN)
-        columns["address"] = matrix.ctypes.data + matrix.strides[1] * self._places
+        columns["address"] = matrix.ctypes.data + matrix.strides[1] * self.places
         columns["stride"] = matrix.strides[0]
         return Located(columns, len(matrix), matrix)
 
+    def takes_whole(self, matrix: Data) -> bool:
+        """Whether a matrix has the schema's columns, and the inputs are its numbers as they are."""
+        fits = matrix.shape[1:] == (len(self.schema.features),)
+        return fits and matrix.dtype.kind in "fiu" and self._reads_numbers
+
     def _as_matrix(self, data: Data) -> Array | None:
         """Taking a plain array column by column would cost more than predicting a few rows."""
-        width = len(self.schema.features)
-        is_plain = type(data) is np.ndarray and data.shape[1:] == (width,) and data.flags.aligned
-        if not (is_plain and data.dtype.kind in "fiu" and self._reads_numbers):
+        if not (type(data) is np.ndarray and data.flags.aligned and self.takes_whole(data)):
             return None
-        is_cheap = data.dtype == np.float64 or width <= 4 * len(self.inputs)
+        is_cheap = data.dtype == np.float64 or data.shape[1] <= 4 * len(self.inputs)
         return np.asarray(data, np.float64) if is_cheap else None
 
     @cached_property
@@ -56,7 +59,8 @@ class Reader:
         return all(self.schema.by_name[each.feature].kind == "number" for each in self.inputs)
 
     @cached_property
-    def _places(self) -> Array:
+    def places(self) -> Array:
+        """Where each input is among the schema's features."""
         places = {name: place for place, name in enumerate(self.schema.by_name)}
         return np.array([places[each.feature] for each in self.inputs], np.int64)
 

@@ -129,6 +129,8 @@ def _require_plain(wrapper: Any, library: str) -> None:
 
 def _as_wrapped(wrapper: Any, source: Source) -> Source:
     classes = getattr(wrapper, "classes_", ())
+    if len(classes) == 1:
+        raise unsupported("a booster that was fitted on one class")
     if len(classes) != len(source.classes):
         raise unsupported(
             f"{type(wrapper).__name__} with the objective {wrapper.objective!r}",

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from copy import copy
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,8 @@ def _questions(categories: Array, view: View) -> list[Any]:
         raise unsupported(
             "steps that tell None from NaN", "Make every missing value NaN, and fit again."
         )
+    if odd := [each for each in known if not isinstance(each, str | Real | np.bool_)]:
+        raise unsupported(f"the category {odd[0]!r}", "Make it text or a number, and fit again.")
     is_text = any(isinstance(each, str) for each in known)
     unseen = max(known, key=len) + "?" if is_text else -2.5 * max(map(abs, known), default=0) - 1
     return [*known, *(gaps or [np.nan]), unseen]

@@ -41,7 +41,7 @@ def read(fitted: Any) -> Source:
             bare = Source(trees=(), views=views, names=names, link=None, classes=classes)
             return reader(fitted, bare)
     raise unsupported(
-        f"a {type(fitted).__name__}",
+        f"this {type(fitted).__name__}",
         "Give a tree, forest or booster of scikit-learn, LightGBM or XGBoost.",
     )
 

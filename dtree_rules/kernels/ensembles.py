@@ -48,6 +48,16 @@ class Grove(NamedTuple):
     outputs: Array
 
 
+class SparseRows(NamedTuple):
+    """A CSR matrix of numbers. With no `edges`, the data is in columns instead."""
+
+    edges: Array
+    columns: Array
+    values: Array
+    slots: Array
+    """By column and reading. Where no split asks, it is the last slot, which nothing reads."""
+
+
 def in_order(bits: Any) -> Any:
     """Turns the bits of doubles into integers of the same order, and back."""
     return bits ^ ((bits >> 63) & HIGHEST)
@@ -58,13 +68,28 @@ _in_order = inlined(in_order)
 
 @kernel
 def add_trees(
-    grove: Grove, columns: Array, first: int, totals: Array, keys: Array, at: Array, active: Array
+    grove: Grove,
+    columns: Array,
+    sparse: SparseRows,
+    first: int,
+    totals: Array,
+    keys: Array,
+    at: Array,
+    active: Array,
 ) -> None:
-    """Add each tree in turn to `totals[score, row - first]`. The rest is scratch for one block."""
+    """Add each tree in turn to `totals[score, row - first]`. The rest is scratch for one block.
+
+    `keys` comes filled with 0, which is the key of 0.
+    """
+    for i in range(len(keys)):
+        keys[i, 0] = LOWEST
     gates, outputs = grove.gates, grove.outputs
     for start in range(0, totals.shape[1], len(keys)):
         count, row = unsigned(min(len(keys), totals.shape[1] - start)), unsigned(first + start)
-        _read_keys(grove.slots, columns, row, count, keys)
+        if len(sparse.edges):
+            _scatter_keys(sparse, signed(row), signed(count), keys, signed(start) > 0)
+        else:
+            _read_keys(grove.slots, columns, row, count, keys)
         for member in grove.members:
             root, is_mixed = member.root, member.is_mixed
             for i in range(count):
@@ -84,11 +109,26 @@ def add_trees(
 def _read_keys(slots: Array, columns: Array, row: int, count: int, keys: Array) -> None:
     for place in range(unsigned(1), unsigned(len(slots) - 1)):
         column, reading = columns[slots[place].column], slots[place].reading
-        gap = signed(LOWEST if reading == GAPS_LOW else HIGHEST if reading == GAPS_HIGH else 0)
         for i in range(count):
-            value = np.float64(cell(column, row + i) + 0.0)  # -0 becomes 0
-            key = signed(value) + BEFORE_CODES if reading == CODE else _in_order(value.view(signed))
-            keys[i, place] = choose(np.isnan(value), gap, key)
+            keys[i, place] = _key(cell(column, row + i), signed(reading))
+
+
+@inlined
+def _scatter_keys(sparse: SparseRows, row: int, count: int, keys: Array, is_used: bool) -> None:
+    """Only the values that are stored are written, once those of the block before are wiped."""
+    for place in range(-len(keys) * is_used, count):
+        for entry in range(sparse.edges[row + place], sparse.edges[row + place + 1]):
+            for reading in range(CODE):
+                key = _key(sparse.values[entry], reading) if place >= 0 else 0
+                keys[place, sparse.slots[sparse.columns[entry], reading]] = key
+
+
+@inlined
+def _key(value: float, reading: int) -> Any:
+    gap = signed(LOWEST if reading == GAPS_LOW else HIGHEST if reading == GAPS_HIGH else 0)
+    bits = np.float64(value + 0.0).view(signed)  # -0 becomes 0
+    key = signed(value) + BEFORE_CODES if reading == CODE else _in_order(bits)
+    return choose(np.isnan(value), gap, key)
 
 
 @inlined

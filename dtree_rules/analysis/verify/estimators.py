@@ -57,6 +57,8 @@ class _Source:
     def _refusal(self, row: Row) -> Rejected | None:
         for key in oddities(self.schema, row):
             name, reason = key
+            if self.is_xgboost and name in self.categorical and not is_gap(row[name]):
+                return Rejected(reason)  # XGBoost fails, or reads it as the next in sorted order
             if key not in self.rejects:
                 try:
                     self.rejects[key] = not self._replies([{name: row[name]}, {}])
