@@ -117,8 +117,8 @@ class Explanation(Result):
     def _checks(self) -> Iterator[tuple[str, str]]:
         """A line for each column, or for each word of a text."""
         for name, group in groupby(self.rule.conditions, lambda condition: condition.feature):
-            is_text = self.schema.by_name[name].kind == "text"
-            first, *others = ([each] for each in group) if is_text else [list(group)]
+            own, is_text = list(group), self.schema.by_name[name].kind == "text"
+            first, *others = ([each] for each in own) if is_text else [own]
             yield self._beside_values(first)
             yield from ((self._beside_values(when)[0], "") for when in others)
 
