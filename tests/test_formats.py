@@ -104,6 +104,13 @@ def test_a_key_that_some_records_lack_is_optional(save):
     assert table["b"].categories == (2**53 + 1,)
 
 
+def test_a_very_long_line_is_still_seen_to_be_utf8(save):
+    records = [{"x": "纹理é" * 9}] * 60_000
+    assert read_table(save(json.dumps(records, ensure_ascii=False)))["x"].categories == (
+        "纹理é" * 9,
+    )
+
+
 def test_one_of_several_sheets_must_be_chosen(tmp_path):
     rows = [[], [None, "Sales"], [None, "x", "y"], [None, 1, "a"]]
     path = workbook(tmp_path / "book.xlsx", Notes=[["Read me"]], Data=rows)

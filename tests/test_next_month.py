@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import polars as pl
@@ -155,3 +157,11 @@ def test_a_late_fault_leaves_no_output(save, tmp_path, monkeypatch, capsys):
         printed = capsys.readouterr()
         assert (printed.out, "'many'" in printed.err) == ("", True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "table.csv"]
+
+
+def test_the_command_does_not_overwrite_its_standard_input(save, tmp_path):
+    dt.save(dt.grow({"x": [0, 1]}, ["a", "b"]), model := tmp_path / "m.json")
+    with (path := save("x\n1\n")).open() as file:
+        command = [sys.executable, "-m", "dtree_rules", "predict", model, "-", "-o", path]
+        result = subprocess.run(command, stdin=file, capture_output=True, check=False)
+    assert (b"it is an input" in result.stderr, path.read_text()) == (True, "x\n1\n")

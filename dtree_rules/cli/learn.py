@@ -1,5 +1,7 @@
 """`dtree-rules learn`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -89,7 +91,6 @@ def run(
     show_depth: options.ShowDepth = None,
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
-    from dtree_rules.learning import held_out
     from dtree_rules.tables import Roles, open_file
 
     pictures = (".dot", ".svg", ".png") if method == "forest" else ()
@@ -109,8 +110,12 @@ def run(
     progress("Reading")
     lists = ("ignore", "categorical", "numeric", "exact", "caseless", "text")
     named = {role: options.names(*context.params[role] or []) for role in lists}
-    source = open_file(file, **options.reading(context))
-    table = source.table(Roles(**named, ordered=options.orders(ordered or [])))
+    roles = Roles(**named, ordered=options.orders(ordered or []))
+    with ThreadPoolExecutor(1) as meanwhile:  # numba is slow to import, and DuckDB frees the GIL
+        importing = meanwhile.submit(import_module, "dtree_rules.learning.held_out")
+        source = open_file(file, **options.reading(context))
+        table = source.table(roles)
+    held_out = importing.result()
     tell(summary.lines(source, table, named["text"]))
     progress("Learning")
     learner = methods.learner(

@@ -41,6 +41,7 @@ FORMS: dict[str, Form] = {
 
 def check(outputs: Iterable[Path], inputs: Iterable[Path], endings: Iterable[str] = FORMS) -> None:
     """Refuse before the work, not after it."""
+    inputs = [Path("/dev/stdin") if str(each) == "-" else each.expanduser() for each in inputs]
     for path in outputs:
         if path.suffix.lower() not in endings:
             raise DtreeError(f"Cannot write {path}: it must end in one of {' '.join(endings)}")

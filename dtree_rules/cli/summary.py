@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dtree_rules.compiler.words import plural, spell
-from dtree_rules.model.schema import Name
+from dtree_rules.model.schema import Label, Name
 from dtree_rules.model.times import iso
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def lines(file: "OpenFile", table: "Table", texts: Sequence[Name]) -> Iterator[s
     facts = [
         origin.form,
         origin.sheet and f"sheet {spell(origin.sheet)}",
-        origin.encoding,
+        origin.encoding and origin.encoding.upper(),
         _DELIMITERS.get(origin.delimiter, f"split at {origin.delimiter}"),
     ]
     size = f"{plural(table.rows, 'row')} and {plural(len(file.cells.fields), 'column')}"
@@ -83,9 +83,9 @@ def _contents(column: "Column") -> str:
     return f"{span} ({', '.join(filter(None, notes))})" if any(notes) else span
 
 
-def _some(items: Sequence[object], joint: str = ", ") -> str:
+def _some(items: Sequence[Label], joint: str = ", ") -> str:
     """As many as fit."""
-    shown = [_short(spell(item), _WIDTH // 2 + 8) for item in items[:20]]  # type: ignore[arg-type]
+    shown = [_short(spell(item), _WIDTH // 2 + 8) for item in items[:20]]
     while shown[1:] and len(joint.join(shown)) > _WIDTH - 12 * (len(shown) < len(items)):
         shown.pop()
     rest = len(items) - len(shown)
@@ -97,7 +97,14 @@ def _short(text: str, width: int) -> str:
 
 
 def _aligned(rows: Sequence[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    from rich.cells import cell_len, set_cell_size  # a Chinese character takes two places
+
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
     for name, kind, gaps, contents in rows:
-        cells = [name.ljust(widths[0]), kind.ljust(widths[1]), gaps.rjust(widths[2]), contents]
+        cells = [
+            set_cell_size(name, widths[0]),
+            kind.ljust(widths[1]),
+            gaps.rjust(widths[2]),
+            contents,
+        ]
         yield f"  {'  '.join(filter(None, cells))}".rstrip()

@@ -9,7 +9,8 @@ import numpy as np
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.schema import Feature, Name, Schema
 from dtree_rules.tables.columns import UnsupportedCells, as_categories
-from dtree_rules.tables.files import FileTable, OpenFile, open_file
+from dtree_rules.tables.file_table import FileTable
+from dtree_rules.tables.files import OpenFile, open_file
 from dtree_rules.tables.frames import Frame, as_frame
 from dtree_rules.tables.options import Roles
 from dtree_rules.tables.remembered import as_if_from_a_file

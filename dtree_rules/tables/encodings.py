@@ -15,10 +15,12 @@ _ASCII_LOOKALIKES = ("hz", "utf-7")
 
 
 def blocks(path: Path) -> Iterator[bytes]:
-    """The content in pieces that end with a line, so that no character is cut in two."""
+    """The content in pieces that end with a line, or at least with a character of UTF-8."""
     with path.open("rb") as file:
-        while block := file.read(_BLOCK):
-            yield block + file.readline(_BLOCK)
+        while block := file.read(_BLOCK) + file.readline(_BLOCK):
+            for _ in range(3):
+                block += file.read(1) if b"\x80" <= file.peek(1)[:1] < b"\xc0" else b""
+            yield block
 
 
 def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> tuple[Path, str]:

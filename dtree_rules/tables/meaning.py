@@ -11,19 +11,12 @@ from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import DateOrder, Notation
-from dtree_rules.notices import log
 from dtree_rules.tables import numerals
+from dtree_rules.tables.categories import folded, words
 from dtree_rules.tables.columns import as_categories, as_numbers_if_all_are, from_codes, in_order
 from dtree_rules.tables.dates import is_moment, read_moments
 from dtree_rules.tables.numerals import Habit
-from dtree_rules.tables.spellings import (
-    BOOLEANS,
-    Spelt,
-    case_has_meaning,
-    commonest,
-    folded,
-    spaced,
-)
+from dtree_rules.tables.spellings import BOOLEANS, Spelt
 from dtree_rules.tables.table import Column, look_up
 
 _SAMPLE = 200
@@ -162,36 +155,6 @@ def without_markers(column: Column, missing: Iterable[str], mark: str | None) ->
 
 def is_number(text: str) -> bool:
     return bool(numerals.marks_that_fit(numerals.without_unit([text], numerals.unit_of(text))))
-
-
-def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) -> Column:
-    """Categories, in which spellings that differ only in case or spacing are one."""
-    name, spellings = spelt.name, spelt.spellings
-    is_unsaid = caseless is None
-    caseless = not case_has_meaning([*spellings, *preferred]) if caseless is None else caseless
-    key = folded if caseless else spaced
-    keys = list(map(key, spellings))
-    labels = commonest(spelt, keys)
-    if chosen := {key(label): label for label in preferred}:
-        labels = list(map(chosen.get, keys, labels))
-    aliases = sorted(pair for pair in zip(spellings, labels, strict=True) if pair[0] != pair[1])
-    aliases = [pair for pair in aliases if pair[0] not in preferred]
-    if merged := [pair for pair in aliases if pair[0].strip() != pair[1]]:
-        examples = ", ".join(f"{alias!r} as {label!r}" for alias, label in merged[:3])
-        more = f" and {len(merged) - 3:,} more" if merged[3:] else ""
-        log.warning("In %r, took %s%s. See exact=[%r].", name, examples, more, name)
-    elif is_unsaid and not caseless and (twins := _twins(labels)):
-        log.warning("In %r, kept %r and %r apart. See caseless=[%r].", name, *twins, name)
-    column = from_codes(name, labels, spelt.codes)
-    return evolve(column, aliases=tuple(aliases), notation=Notation(exact=not caseless))
-
-
-def _twins(labels: Iterable[str]) -> tuple[str, str] | None:
-    seen: dict[str, str] = {}
-    for label in sorted(set(labels)):
-        if (twin := seen.setdefault(label.casefold(), label)) != label:
-            return twin, label
-    return None
 
 
 def _as_numbers(values: Spelt, texts: Sequence[str], mark: str, unit: str | None) -> Column:

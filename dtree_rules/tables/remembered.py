@@ -11,11 +11,12 @@ from dtree_rules.model.notation import UNKNOWN
 from dtree_rules.model.schema import Feature, Label
 from dtree_rules.notices import log
 from dtree_rules.tables import numerals
+from dtree_rules.tables.categories import folded, spaced
 from dtree_rules.tables.columns import as_categories, from_codes
 from dtree_rules.tables.dates import is_moment, read_moments
 from dtree_rules.tables.meaning import Reader, without_markers
 from dtree_rules.tables.numerals import Habit
-from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt, folded, spaced
+from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt
 from dtree_rules.tables.table import Column, look_up
 
 _LOST_BY_PANDAS = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan", "None"}
