@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import datetime, time
 from decimal import Decimal
 from itertools import product
 
@@ -32,6 +33,13 @@ WORDY_MODELS = [
 ]
 
 
+WHEN = {
+    "date": [datetime(2025, 1, 1), None, datetime(2025, 6, 1)],
+    "time": [time(9), time(17), None],
+}
+DATED = dt.grow(WHEN, [1.0, 2.0, 4.0], task="regression")
+
+
 @pytest.fixture(scope="module")
 def modules(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
@@ -44,6 +52,9 @@ def modules(tmp_path_factory):
         dt.grow({"x": [1, None]}, [0, 1]),
         chain(200, nest_in_case=True),
         *WORDY_MODELS,
+        DATED,
+        dt.Ensemble([DATED], base=[0.0], link="exp"),
+        dt.Ensemble([DATED], base=[0.0], link="logistic", classes="ab"),
     ]
     forms = product(models, ["label", "proba", "rule"], ["row", "args"])
     for number, (model, output, signature) in enumerate(forms):
@@ -131,6 +142,13 @@ def test_the_function_can_be_renamed_and_documents_its_inputs():
     assert '("colour"): "blue" or "red"' in function.__doc__
     with pytest.raises(dt.DtreeError, match="cannot name"):
         dt.to_python(TREE, name="x(): pass")
+
+
+def test_a_parameter_keeps_its_name_unless_the_code_needs_it():
+    by_numbers = dt.grow({"date": [0, 0, 1], "time": [0, 1, 1]}, list("abc"))
+    assert compiled(by_numbers, signature="args")(date=0, time=1) == "b"
+    by_clock = dt.grow({"time": WHEN["time"]}, list("abb"))
+    assert compiled(by_clock, signature="args")(time_="08:00") == "a"
 
 
 def test_adult_from_the_command_to_an_empty_python(shared, tmp_path):

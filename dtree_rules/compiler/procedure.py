@@ -38,7 +38,7 @@ class Procedure(Speller):
         if signature not in get_args(Signature):
             raise not_among("signature", signature, get_args(Signature))
         is_legal = name.isidentifier() and (name.isascii() or not self.IS_ASCII)
-        if not is_legal or name in self.RESERVED:
+        if not is_legal or name in self.RESERVED or (plan.combination and name == "scores"):
             raise DtreeError(f"{name!r} cannot name a function in the generated {self.LANGUAGE}.")
         self.plan, self.name, self.takes_args = plan, name, signature == "args"
         self.features = plan.model.used_features
