@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import compress, filterfalse
 from typing import Any
 
@@ -59,9 +60,8 @@ class Reader:
             column = _as_numbers(values, texts, mark, unit)
             if column.categories is None:
                 return column
-            return evolve(
-                column, values=look_up(column.categories, column.codes()), categories=None
-            )
+            rounded = [float(Decimal(integer)) for integer in column.categories]  # or infinite
+            return Column(values.name, look_up(rounded, column.codes()), notation=column.notation)
         slip = values.spellings[self._first_slip(texts)]
         raise DtreeError(
             f"Column {values.name!r}: expected numbers, but got {slip[:40]!r}. "

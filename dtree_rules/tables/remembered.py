@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import cached_property
 
-import numpy as np
+from attrs import frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import UNKNOWN
@@ -30,9 +31,8 @@ def read_as(feature: Feature, spelt: Spelt, reader: Reader) -> Column:
         return reader.quantities(spelt.values(), notation)
     if feature.clock:
         return _moments(feature, spelt.values(), reader)
-    return from_codes(
-        spelt.name, map(_labeller(feature, reader.habit), spelt.spellings), spelt.codes
-    )
+    label = _labeller(feature, reader.habit)
+    return from_codes(spelt.name, map(label, spelt.spellings), spelt.codes)
 
 
 def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) -> Column:
@@ -42,26 +42,30 @@ def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) ->
     if feature.is_quantity and not any(isinstance(x, str) for x in column.categories or ()):
         return without_markers(column, notation.missing, notation.decimal)
     column = as_categories(column)
-    labels, codes = column.categories or (), column.codes()
-    if is_from_pandas and feature.kind == "category" and (codes < 0).any():
-        lost = sorted(_LOST_BY_PANDAS.intersection(feature.categories).difference(labels))
-        if lost:
-            is_sure = len(lost) == 1 and not feature.gaps
-            log.warning(
-                "pandas reads %r as missing, but in %r it is a category%s. "
-                "Give read_csv keep_default_na=False and na_values=[''].",
-                *(lost[0], feature.name, ", so its gaps are taken for that" if is_sure else ""),
-            )
-            if is_sure:
-                labels, codes = (*labels, lost[0]), np.where(codes < 0, len(labels), codes)
-    if labels is column.categories and all(label in feature.codes for label in labels):
+    if is_from_pandas and feature.kind == "category" and column.gaps():
+        column = _with_what_pandas_lost(feature, column)
+    labels = column.categories or ()
+    if all(label in feature.codes for label in labels):
         return column
     mark = notation.decimal or "."
     texts = [repr(x).replace(".", mark) if type(x) is float else str(x) for x in labels]
     were_parsed = not all(isinstance(label, str) for label in labels)
     habit = Habit(notation.decimal, None if were_parsed else "\t")
-    read = read_as(feature, Spelt(column.name, texts, codes), Reader(habit, None))
+    read = read_as(feature, Spelt(column.name, texts, column.codes()), Reader(habit, None))
     return without_markers(read, notation.missing, notation.decimal)
+
+
+def _with_what_pandas_lost(feature: Feature, column: Column) -> Column:
+    labels = column.categories or ()
+    if not (lost := sorted(_LOST_BY_PANDAS.intersection(feature.categories).difference(labels))):
+        return column
+    is_sure = len(lost) == 1 and not feature.gaps
+    log.warning(
+        "pandas reads %r as missing, but in %r it is a category%s. "
+        "Give read_csv keep_default_na=False and na_values=[''].",
+        *(lost[0], feature.name, ", so its gaps are taken for that" * is_sure),
+    )
+    return from_codes(column.name, [lost[0], *labels], column.codes() + 1) if is_sure else column
 
 
 def _moments(feature: Feature, values: Spelt, reader: Reader) -> Column:
@@ -90,7 +94,8 @@ def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
         if feature.notation and (found := by_looks.find(text)) is not None:
             return found
         if feature.takes_numbers:
-            return _value(text, "." if habit.delimiter is None and "," not in text else mark)
+            is_typed = habit.delimiter is None and not habit.given and "," not in text
+            return _value(text, "." if is_typed else mark)
         if habit.delimiter is None and feature.notation and (found := by_value.find(text)):
             return found  # such as the 1234 that a spreadsheet made of 01234
         return text
@@ -98,19 +103,22 @@ def _labeller(feature: Feature, habit: Habit) -> Callable[[str], Label | None]:
     return label
 
 
+@frozen
 class _Matcher:
     """Finds the one category that has the same key as a text."""
 
-    def __init__(self, feature: Feature, key: Callable[[str], Hashable]) -> None:
-        self.feature, self.key = feature, key
-        self.groups: dict[Hashable, list[str]] | None = None
+    feature: Feature
+    key: Callable[[str], Hashable]
+
+    @cached_property
+    def groups(self) -> dict[Hashable, list[str]]:
+        groups = defaultdict(list)
+        for category in self.feature.categories:
+            if isinstance(category, str):
+                groups[self.key(category)].append(category)
+        return groups
 
     def find(self, text: str) -> str | None:
-        if self.groups is None:
-            self.groups = defaultdict(list)
-            for category in self.feature.categories:
-                if isinstance(category, str):
-                    self.groups[self.key(category)].append(category)
         found = self.groups.get(self.key(text), [])
         if found[1:]:
             raise DtreeError(
