@@ -1,6 +1,6 @@
 """Converted models against their sources: the time to predict, and the labels that differ.
 
-Give `speed`, `agreement` or `words` to run one part. Each library has one thread, unless a number follows.
+Give `speed`, `agreement` or `words` to run one part, and then a number for more than one thread.
 """
 
 import sys

@@ -127,7 +127,7 @@ def test_lightgbm_works_out_whose_categories_it_stored():
 def test_lightgbm_needs_the_frame_where_codes_look_like_numbers():
     x = pd.DataFrame({"is old": (X.age > 40) * 1.0, "size": X["size"]})
     fitted = light().fit(x, SCORE)
-    with pytest.raises(dt.DtreeError, match="columns=frame"):
+    with pytest.raises(dt.DtreeError, match="training frame"):
         dt.convert(fitted)
     assert list(check(fitted, x, columns=x).schema.by_name) == ["is old", "size"]
 
@@ -135,7 +135,7 @@ def test_lightgbm_needs_the_frame_where_codes_look_like_numbers():
 def test_xgboost_needs_the_frame_for_categories_beyond_ascii():
     x = X.assign(colour=X.colour.cat.rename_categories({"red": "écarlate"}))
     fitted = extreme().fit(x, SCORE)
-    with pytest.raises(dt.DtreeError, match="'colour'.*columns=frame"):
+    with pytest.raises(dt.DtreeError, match="'colour'.*training frame"):
         dt.convert(fitted)
     check(fitted, x, columns=x, tolerance=FLOAT32, unseen=False)
 

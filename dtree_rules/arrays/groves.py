@@ -35,7 +35,7 @@ def merge(members: Sequence[Routes], scores: int, most_slots: int | None) -> tup
     is_leaf, by_code = steps["column"] < 0, widths > BEFORE_CODES
     ways = _ways(steps, switch, by_code)
 
-    # A gate has two children, and any other step is followed as a single tree's is.
+    # A gate has two children, and any other step is odd: it is followed as a single tree's is.
     left = np.where(by_code, steps["no"], steps["yes"])
     right = np.where(steps["no"] == left, steps["missing"], steps["no"])
     right[ways.step] = ways.to
@@ -47,14 +47,14 @@ def merge(members: Sequence[Routes], scores: int, most_slots: int | None) -> tup
     slot[is_odd] = len(slots) - 1
     is_gate, by_code = ~is_leaf & ~is_odd, by_code & ~is_odd
 
+    # What `GATE.bound` holds depends on the kind of step.
     bounds = in_order((steps["bound"] + 0.0).view(np.int64))
     for kind in (is_leaf, is_odd):
         bounds[kind] = np.arange(np.count_nonzero(kind))
     bounds[by_code] = np.cumsum(widths[by_code]) - widths[by_code]
-    bits = np.zeros(widths[by_code].sum() // 8 + 1, np.uint8)
-    ones = (bounds[ways.step] + ways.key)[by_code[ways.step]]
-    np.bitwise_or.at(bits, ones >> 3, (1 << (ones & 7)).astype(np.uint8))
+    bits = _bit_set((bounds[ways.step] + ways.key)[by_code[ways.step]], widths[by_code].sum())
 
+    # Each gate's children are copied side by side. Roots and the targets of odd steps follow.
     odd = steps[is_odd]
     pairs = np.column_stack([left[is_gate], right[is_gate]]).ravel()
     held = np.concatenate([pairs, roots, *(odd[x] for x in _LINKS), ways.to[is_odd[ways.step]]])
@@ -119,6 +119,12 @@ def _slots(readings: Array, is_wanted: Array, width: int, most: int | None) -> t
     slots["reading"][1:-1], slots["column"][1:-1] = np.divmod(kept, width)
     places[kept] = np.arange(1, len(kept) + 1)
     return slots, places.take(readings, mode="clip") * is_wanted
+
+
+def _bit_set(members: Array, size: int) -> Array:
+    bits = np.zeros(size // 8 + 1, np.uint8)
+    np.bitwise_or.at(bits, members >> 3, (1 << (members & 7)).astype(np.uint8))
+    return bits
 
 
 def _levels(left: Array, right: Array, is_leaf: Array, roots: Array) -> tuple[Array, Array]:

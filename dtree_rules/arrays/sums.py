@@ -16,7 +16,8 @@ from dtree_rules.tables import Data
 
 _MOST_SLOTS = 1_000
 """So that a wide table is not copied for a few looks at it."""
-_BLOCK_ROWS, _BLOCK_KEYS = 128, 2**19
+_BLOCK_ROWS, _BLOCK_KEYS = 128, 2**17
+"""A block's keys should stay in the cache while every tree reads them."""
 _NONE = np.empty(0, np.int64)
 _NOT_SPARSE = SparseRows(_NONE, _NONE, np.empty(0), np.empty((0, CODE), np.uint32))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.importers.source import Declared, unsupported
+from dtree_rules.importers.source import NEEDS_FRAME, Declared, unsupported
 
 
 def pandas_columns(
@@ -33,7 +33,7 @@ def pandas_columns(
     if doubtful := [name for i, name in used.items() if not choices or len(choices[i]) > 1]:
         raise unsupported(
             f"this model alone: LightGBM does not record whether {min(doubtful)!r} held categories",
-            "Give the training frame too, as convert(model, columns=frame).",
+            NEEDS_FRAME,
         )
     sure = {column: own.pop() for column, own in enumerate(choices) if len(own) == 1}
     return {column: lists[number] for column, number in sure.items() if number is not None}

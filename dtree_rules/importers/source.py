@@ -13,6 +13,8 @@ from dtree_rules.limits import MOST_COLUMNS, require_at_most
 from dtree_rules.model.links import Link
 from dtree_rules.model.schema import Name
 
+NEEDS_FRAME = "In Python, give convert() the training frame as `columns`."
+
 
 class Declared(NamedTuple):
     """The categories of a pandas column, in the order of their codes."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from dtree_rules.importers.bounds import as_float32, before_float32, below
 from dtree_rules.importers.source import (
+    NEEDS_FRAME,
     Declared,
     Source,
     Splits,
@@ -156,6 +157,6 @@ def _labels(name: Name, stored: Mapping[str, Any], declared: Declared | None) ->
     if values and not (declared and len(declared.categories) == len(stored["offsets"]) - 1):
         raise unsupported(
             f"this model alone: XGBoost garbles the categories of {name!r}, which are not ASCII",
-            "Give the training frame too, as convert(model, columns=frame).",
+            NEEDS_FRAME,
         )
     return declared.categories if declared else ()
