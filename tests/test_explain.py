@@ -64,7 +64,7 @@ def test_the_changes_are_the_fewest_and_they_work(names, regression, data):
             fitting = [each for each in table if follows(way, values, each[1], words)]
             assert {matching_rules(model, each[0])[0] for each in fitting} == {way.rule}
             assert way.rule.prediction != answer
-            found.append(max(cost(model, values, other) for _, other, _ in fitting))
+            found.append(min(cost(model, values, other) for _, other, _ in fitting))
         if ways:
             assert found[0] == min(costs)
             real = [each for each in costs if not each[1]]
