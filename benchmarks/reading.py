@@ -112,22 +112,23 @@ def without_imports(path):
 
 
 def scaling():
-    heading("tenfold", "times the seconds", "times the memory")
+    heading("tenfold", "times the seconds", "times the CPU seconds", "times the memory")
     idle = run(*COMMAND, "learn", mixed(100), *CART, repeats=2)
-    show("(start-up, which is subtracted)", f"{idle[0]:.2f} s", f"{idle[2]} MB")
+    show("(start-up, which is subtracted)", f"{idle[0]:.2f} s", f"{idle[1]:.2f} s", f"{idle[2]} MB")
     for name, small, large in [
         ("rows, from 200,000", (200_000,), (2_000_000,)),
         ("columns, from 191", (5_000, 10), (5_000, 100)),
         ("categories, from 5,000", (300_000, 1, 5_000), (300_000, 1, 50_000)),
     ]:
-        before, after = (run(*COMMAND, "learn", mixed(*size), *CART) for size in (small, large))
-        show(name, *((after[i] - idle[i]) / (before[i] - idle[i]) for i in (0, 2)))
+        before = run(*COMMAND, "learn", mixed(*small), *CART, repeats=2)
+        after = run(*COMMAND, "learn", mixed(*large), *CART)
+        show(name, *((after[i] - idle[i]) / (before[i] - idle[i]) for i in range(3)))
 
 
 def streaming(path):
     header, _, body = Path(path).read_bytes().partition(b"\n")
     with Path("long.csv").open("wb") as file:
-        file.writelines([header + b"\n", *[body] * 8])
+        file.writelines([header + b"\n", *[body] * 5])
     heading("predict", "file MB", "seconds", "CPU seconds", "peak MB")
     for file, out in [(path, "out.csv"), (path, "out.parquet"), ("long.csv", "out.csv")]:
         size = Path(file).stat().st_size // 10**6

@@ -67,6 +67,13 @@ def test_a_table_that_was_read_by_its_own_looks_is_read_again(save):
     assert dt.predict(model, dt.read_table(save("x\ty\n1.234\t?\n"))).tolist() == ["high"]
 
 
+@pytest.mark.parametrize("name", ["shares", "day first", "commas"])
+def test_a_column_made_categorical_after_reading_is_known_again(save, name):
+    labels = list("abcd"[: len(COLUMNS[name])])
+    path = save(text(COLUMNS[name], *labels))
+    assert dt.predict(dt.id3(dt.read_table(path), "y", categorical="x"), path).tolist() == labels
+
+
 @pytest.mark.parametrize("name", ["codes", "booleans", "commas", "day first", "times"])
 def test_a_wholly_empty_column_is_missing(save, name):
     model = dt.grow(save(text(COLUMNS[name], *"abcd"[: len(COLUMNS[name])])), "y")

@@ -40,8 +40,9 @@ class FileTable(Table):
 
     def recast(self, roles: Roles) -> Table:
         """With the columns that are now to be texts or labels read again, as they were typed."""
-        dates = [c.name for c in self.columns if c.clock and c.name in roles.categorical]
-        if not (names := [*dates, *(name for name in roles.text if name in self.names)]):
+        parsed = [c.name for c in self.columns if c.clock or (c.notation and c.notation.unit)]
+        labels = [name for name in parsed if name in roles.categorical]
+        if not (names := [*labels, *(name for name in roles.text if name in self.names)]):
             return self
         return self._with(self._reopened().table(roles, names).columns)
 
