@@ -3,14 +3,16 @@
 import doctest
 import re
 import shlex
+from inspect import isfunction, signature
 from pathlib import Path
 
 import pytest
 
+import dtree_rules as dt
 from dtree_rules.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def pages_with(text):
@@ -46,3 +48,13 @@ def test_command_examples(page, capsys):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http)([\w./-]+)[)#]", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("name", dt.__all__)
+def test_the_reference_has_each_name_with_its_arguments(name):
+    found = re.search(rf"`{name}(?:\((.*?)\))?`", (ROOT / "docs/reference.md").read_text("utf-8"))
+    assert found
+    if isfunction(function := getattr(dt, name)):
+        listed = re.findall(r"\w+", found[1])
+        actual = list(signature(function).parameters)
+        assert listed == (actual[: len(listed)] if "..." in found[1] else actual)
