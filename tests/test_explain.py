@@ -169,3 +169,16 @@ def test_contributions_credit_the_columns_that_matter():
     model = dt.forest(table, 10.5 * table["a"] - 4 * table["b"], n_trees=5, max_features=3)
     score = dt.explain(model, {"a": 1, "b": 1, "c": 1}).score
     assert score.contributions == pytest.approx({"a": 5.25, "b": -2}, abs=0.3)
+
+
+def test_contributions_of_a_saved_xgboost_model_are_its_own(tmp_path):
+    xgboost = pytest.importorskip("xgboost")
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    table = xgboost.DMatrix(x, x[:, 0] + x[:, 1] * x[:, 2] > 1)
+    booster = xgboost.train({"objective": "binary:logistic", "nthread": 1}, table, 8)
+    dt.save(dt.convert(booster), tmp_path / "model.json")
+    model = dt.load(tmp_path / "model.json")
+    theirs = booster.predict(table, pred_contribs=True, approx_contribs=True)
+    for row, expected in zip(x[:20], theirs, strict=False):
+        score = dt.explain(model, dict(enumerate(row))).score
+        assert [*score.contributions.values(), score.base] == pytest.approx(expected, abs=1e-5)

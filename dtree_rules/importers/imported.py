@@ -81,7 +81,7 @@ class Imported:
             tallies = zip(counts.tolist(), outputs.tolist(), strict=True)
             return [ClassCounts(tuple(n), tuple(votes), counted=counted) for n, votes in tallies]
         rows = counts[:, 0]
-        weights = rows * 1.0 if splits.weights is None else splits.weights[leaves] * counted
+        weights = rows * 1.0 if splits.weights is None else splits.weights[leaves]
         variances = rows * 0.0 if splits.variances is None else splits.variances[leaves] * counted
         fields = (field.tolist() for field in (outputs[:, 0], rows, weights, variances))
         return list(map(partial(Mean, counted=counted), *fields))

@@ -92,7 +92,7 @@ def require_tree(tree: Splits, views: int) -> None:
     """Kernels follow these arrays unchecked, and they may come from a damaged file."""
     size, is_split = len(tree.left), tree.left >= 0
     arrays = (tree.right, tree.view, tree.bound, tree.missing_left, tree.outputs, tree.counts)
-    if size and all(each is None or len(each) == size for each in arrays):
+    if size and all(each is None or len(each) == size for each in (*arrays, tree.weights)):
         below = np.concatenate([[0], tree.left[is_split], tree.right[is_split]])
         used = tree.view[is_split]
         if (
@@ -102,6 +102,7 @@ def require_tree(tree: Splits, views: int) -> None:
             and not np.isnan(tree.bound[is_split]).any()
             and (np.abs(tree.outputs[~is_split]) <= 1e150).all()
             and (tree.counts is None or tree.counts.min() >= 0)
+            and (tree.weights is None or (tree.weights <= 1e150).all())
         ):
             return
     raise unsupported("this model: one of its trees is damaged")

@@ -113,6 +113,7 @@ def _tree(fields: Mapping[str, Any], weight: float) -> Splits:
         missing_left=missing_left,
         sets=sets,
         outputs=numbers[:, None] * weight,
+        weights=np.array(fields["sum_hessian"], np.float64).clip(min=0),
     )
 
 

@@ -77,9 +77,11 @@ def _bare_vote(winner: int, classes: int) -> ClassCounts:
 
 
 def _without_counts(summary: Summary) -> Summary:
+    if not summary.counted:
+        return summary
     if isinstance(summary, Mean):
         return Mean(summary.value, 0, 0.0, 0.0, counted=False)
-    return _bare_vote(summary.winner, len(summary.counts)) if summary.counted else summary
+    return _bare_vote(summary.winner, len(summary.counts))
 
 
 def pooled(summaries: Sequence[Summary]) -> Summary:
