@@ -27,7 +27,7 @@ from dtree_rules.model.tree import Tree, depth, fold, leaf_count, walk
 
 if TYPE_CHECKING:
     from dtree_rules.analysis.diff import diff, equivalent
-    from dtree_rules.analysis.evaluate import evaluate
+    from dtree_rules.analysis.evaluation.scoring import evaluate
     from dtree_rules.analysis.explain import explain
     from dtree_rules.analysis.page import to_html
     from dtree_rules.analysis.results import rule_table
@@ -50,7 +50,7 @@ _HEAVY = {
     "analysis.tidy": ("tidy",),
     "analysis.verify": ("verify",),
     "analysis.diff": ("diff", "equivalent"),
-    "analysis.evaluate": ("evaluate",),
+    "analysis.evaluation.scoring": ("evaluate",),
     "analysis.explain": ("explain",),
     "analysis.page": ("to_html",),
     "analysis.results": ("rule_table",),

@@ -24,7 +24,8 @@ from hypothesis import strategies as st
 from strategies import schemas, trees
 
 import dtree_rules as dt
-from dtree_rules.analysis import cubes, diff, overlay
+from dtree_rules.analysis import diff
+from dtree_rules.analysis.diff import cubes, overlay
 from dtree_rules.testing import rows
 
 AGE_AND_PLAN = [*numbers("age"), dt.Feature("plan", "category", ["basic", "gold"])]

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from strategies import boosted, ensembles, models
 
 import dtree_rules as dt
-from dtree_rules.analysis import nearest
+from dtree_rules.analysis.explain import nearest
 from dtree_rules.model.answering import read_row, scores
 from dtree_rules.model.conditions import is_missing
 from dtree_rules.model.tree import conditions

@@ -29,7 +29,7 @@ def run(
 
     With both a file and pairs, the pairs replace the row's own values.
     """
-    from dtree_rules.analysis.rows import row_of_pairs, row_of_table
+    from dtree_rules.analysis.explain.rows import row_of_pairs, row_of_table
 
     if (file is None) != (row is None):
         raise BadParameter("--file and --row go together.")

@@ -6,8 +6,8 @@ from itertools import accumulate, count, groupby
 from math import sqrt
 from typing import NamedTuple
 
-from dtree_rules.analysis.checks import RuleCheck
 from dtree_rules.analysis.evaluation import Evaluation, measure_cells
+from dtree_rules.analysis.evaluation.checks import RuleCheck
 from dtree_rules.compiler.dot.colours import GREY, PALETTE
 from dtree_rules.compiler.words import evidence, percent, phrase, rounded, verdict
 from dtree_rules.model.nodes import Branch, Leaf, Node, children

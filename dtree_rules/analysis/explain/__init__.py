@@ -6,8 +6,8 @@ from typing import Any, overload
 
 from attrs import frozen
 
-from dtree_rules.analysis.contributions import Contributions, contributions
-from dtree_rules.analysis.nearest import ways_out
+from dtree_rules.analysis.explain.contributions import Contributions, contributions
+from dtree_rules.analysis.explain.nearest import ways_out
 from dtree_rules.analysis.results import (
     MOST_PRINTED,
     Record,

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from dtree_rules.analysis.moves import Move, Mover
+from dtree_rules.analysis.explain.moves import Move, Mover
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.answering import Values
 from dtree_rules.model.nodes import Branch, Leaf, Node, When

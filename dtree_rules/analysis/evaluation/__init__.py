@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from attrs import asdict, frozen
 
-from dtree_rules.analysis.checks import Hits, Measure, RuleCheck, check_rules
-from dtree_rules.analysis.drift import Errors
+from dtree_rules.analysis.evaluation.checks import Hits, Measure, RuleCheck, check_rules
+from dtree_rules.analysis.evaluation.drift import Errors
 from dtree_rules.analysis.results import MOST_PRINTED, Record, Result, aligned
 from dtree_rules.compiler.words import listing, percent, plural, rounded, spell, verdict
 from dtree_rules.model.ensemble import Model

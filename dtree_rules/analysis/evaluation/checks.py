@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from dtree_rules.analysis import drift
-from dtree_rules.analysis.drift import Errors, Interval
+from dtree_rules.analysis.evaluation import drift
+from dtree_rules.analysis.evaluation.drift import Errors, Interval
 from dtree_rules.analysis.results import Record, rule_record
 from dtree_rules.model.rules import Rule, to_rules
 from dtree_rules.model.schema import Schema

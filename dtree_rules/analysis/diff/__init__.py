@@ -6,9 +6,9 @@ from typing import Any
 
 from attrs import field, frozen
 
-from dtree_rules.analysis.cubes import Space
-from dtree_rules.analysis.joint import shared_stand_ins
-from dtree_rules.analysis.overlay import Overlay, Piece
+from dtree_rules.analysis.diff.cubes import Space
+from dtree_rules.analysis.diff.joint import shared_stand_ins
+from dtree_rules.analysis.diff.overlay import Overlay, Piece
 from dtree_rules.analysis.results import MOST_PRINTED, Record, Result
 from dtree_rules.compiler.text import remark_on_missing
 from dtree_rules.compiler.words import phrase, plural, rounded, spell
@@ -158,7 +158,7 @@ def diff(old: Tree, new: Tree, data: Any = None, *, tolerance: float = 0.0) -> D
     if data is None:
         total, changes = None, [Change(space, piece, None) for piece in pieces]
     else:
-        from dtree_rules.analysis.evaluate import rows_by_rules
+        from dtree_rules.analysis.evaluation.scoring import rows_by_rules
 
         rows = rows_by_rules(old, new, data)
         changes = [Change(space, x, sum([rows.get(pair, 0) for pair in x.pairs])) for x in pieces]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 
-from dtree_rules.analysis.axes import HAS, LACKS, MISSING, Axis
+from dtree_rules.analysis.diff.axes import HAS, LACKS, MISSING, Axis
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.conditions import AtMost, Condition, HasWord
 from dtree_rules.model.leaf_sets import joined, members

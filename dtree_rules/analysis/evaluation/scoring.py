@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dtree_rules.analysis.checks import Hits
-from dtree_rules.analysis.drift import Errors
 from dtree_rules.analysis.evaluation import Evaluation, Scores
+from dtree_rules.analysis.evaluation.checks import Hits
+from dtree_rules.analysis.evaluation.drift import Errors
 from dtree_rules.engines import as_engine
 from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import Array

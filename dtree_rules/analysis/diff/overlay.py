@@ -6,9 +6,9 @@ from itertools import chain
 from math import inf
 from typing import NamedTuple
 
-from dtree_rules.analysis.axes import Axis
-from dtree_rules.analysis.cubes import Cube, Index, Space
-from dtree_rules.analysis.joint import joint_schema
+from dtree_rules.analysis.diff.axes import Axis
+from dtree_rules.analysis.diff.cubes import Cube, Index, Space
+from dtree_rules.analysis.diff.joint import joint_schema
 from dtree_rules.limits import require_at_most
 from dtree_rules.model.rules import to_rules
 from dtree_rules.model.schema import Label
