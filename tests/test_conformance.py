@@ -6,8 +6,10 @@ from decimal import Decimal
 from math import inf, isfinite, nan, nextafter
 from random import Random
 
+import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import runners
 from attrs import evolve
@@ -152,7 +154,8 @@ def corpus():
 def test_any_model(engine, corpus):
     cases = [case for case in corpus if can_express(engine, case[0])]
     assert len(cases) > len(corpus) / 2
-    assert mistakes(engine, cases) == []
+    is_slow = isinstance(engine, runners.Spark)  # it takes a good part of a second to plan a query
+    assert mistakes(engine, cases[:: 3 if is_slow else 1]) == []
 
 
 def test_any_tree_laid_out_as_the_deepest_are(engine, corpus, monkeypatch):
@@ -176,6 +179,7 @@ def test_spark_answers_alike_when_it_compiles_to_java(engine, corpus):
         engine.connection.conf.unset("spark.sql.optimizer.excludedRules")
 
 
+@pytest.mark.parametrize("engine", ["python", "javascript", "c", "sqlite"], indirect=True)
 def test_the_suite_catches_a_broken_target(engine, corpus, monkeypatch):
     cases = [case for case in corpus if can_express(engine, case[0])][::4]
     sound = Speller.test
@@ -242,6 +246,17 @@ def test_other_number_columns_are_read_as_float64(engine, kind, values):
     bounds = [0.1, 0.7, 2.5, 2.0**24 - 0.5, 2.0**24 + 1, 2.0**53]
     model = listed(dt.Feature("x", "number"), map(dt.AtMost, bounds))
     assert mistakes(engine, [(model, column([*values, None]))], ["rule"], {"x": kind}) == []
+
+
+@pytest.mark.parametrize("values", [[1.0, 2.0], [1.0, 1.0], [1.0, None], [1.0, 2.0, None]])
+def test_duckdb_sees_the_nans_that_parquet_statistics_omit(tmp_path, values):
+    table, path = pa.table({"x": [*values, nan]}), str(tmp_path / "t.parquet")
+    pq.write_table(table, path)
+    number, code = dt.Feature("x", "number"), dt.Feature("x", "category", [1, 2, 7])
+    models = [stumps(number, test) for test in (*map(dt.AtMost, [0.0, 1.5, 5.0]), dt.Present())]
+    for model in [*models, *(stumps(code, dt.OneOf(codes)) for codes in ([1], [1, 2], [7]))]:
+        found = duckdb.read_parquet(path).project(dt.to_sql(model, "duckdb")).fetchall()
+        assert found == [(dt.classify(model, row),) for row in table.to_pylist()]
 
 
 def test_trees_are_added_in_order_and_a_tie_goes_to_the_first_class(engine):

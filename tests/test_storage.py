@@ -131,3 +131,12 @@ def test_a_failed_write_loses_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert (dt.load(path), list(tmp_path.iterdir())) == (TREE, [path])
+
+
+@pytest.mark.parametrize("negated", [False, True])
+def test_a_nested_dict_leaves_out_a_test_that_sends_all_rows_one_way(negated):
+    tree = dt.from_dict({"x": {"is missing": "a", "is not missing": "b"}})
+    constant = dt.Condition("x", dt.Present(), negated, if_missing=not negated)
+    case = dt.Case((constant,), tree.root.cases[0].then)
+    root = dt.Branch(tree.root.summary, (case,), tree.root.otherwise)
+    assert dt.to_dict(dt.Tree(tree.schema, root)) == "ab"[negated]

@@ -100,6 +100,24 @@ def test_sqlite_reads_an_imported_csv_as_numbers_and_gaps(database, gap_label):
     assert [label for (label,) in found] == ["a", "b", gap_label, gap_label]
 
 
+@pytest.mark.parametrize("combine", [lambda tree: tree, lambda tree: dt.Ensemble([tree])])
+@pytest.mark.parametrize(
+    ("cells", "plain"),
+    [
+        (["01/13/2026", "02/14/2026"], "2026-02-14"),
+        (["1:30 PM", "2:30 PM"], "14:30"),
+        (["$1.50", "$2.50"], "2.5"),
+    ],
+)
+def test_sqlite_fails_on_a_value_that_only_looks_missing(database, save, combine, cells, plain):
+    tree = dt.grow(save("x,y\n{},a\n{},b\n".format(*cells)), "y")
+    query = f"SELECT {dt.to_sql(combine(tree), 'sqlite')} FROM (SELECT ? AS x)"
+    assert database.execute(query, [plain]).fetchone() == ("b",)
+    assert database.execute(query, ["NA"]).fetchone() == (dt.classify(tree, {"x": None}),)
+    with pytest.raises(sqlite3.OperationalError, match=f"x needs .*{re.escape(cells[0])}"):
+        database.execute(query, cells[:1]).fetchone()
+
+
 def test_sql_gives_the_second_of_two_shares_and_the_best_of_many(database):
     tree = dt.grow({"x": [1] * 4}, [False, True, True, True])
     assert database.execute(f"SELECT {dt.to_sql(tree, 'sqlite', output='proba')}").fetchone() == (

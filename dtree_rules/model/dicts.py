@@ -60,7 +60,10 @@ def to_dict(model: Tree) -> Any:
         rest = below[-1]
         for test, then in reversed(list(zip(tests, below, strict=False))):
             feature = model.schema.by_name[test.feature]
-            rest = {test.feature: {_key(feature, test): then, _key(feature, ~test): rest}}
+            if test.test == Present() and test.if_missing != test.negated:  # all rows go one way
+                rest = then if test.if_missing else rest
+            else:
+                rest = {test.feature: {_key(feature, test): then, _key(feature, ~test): rest}}
         return rest
 
     return fold(one_tree(model, "to_dict"), nest)

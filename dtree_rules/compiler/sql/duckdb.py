@@ -5,6 +5,7 @@ from math import isinf
 
 from dtree_rules.compiler.sql.expression import Sql
 from dtree_rules.compiler.words import spell
+from dtree_rules.model.schema import Feature
 
 
 class DuckDB(Sql):
@@ -14,6 +15,11 @@ class DuckDB(Sql):
     MATCHES = "regexp_matches({x}, {pattern})"
     WITH_SCORES = "list_transform([[\n{scores}\n]], lambda s: {result})[1]"
     SCORE, NAMED = "s[{}]", "{score}"
+
+    def value(self, feature: Feature) -> str:
+        """Parquet's statistics omit NaN, yet DuckDB settles tests by them unless try hides them."""
+        x = super().value(feature)
+        return f"try({x})" if self.NAN in self.gaps(feature) else x
 
     def double(self, number: float) -> str:
         if isinf(number):

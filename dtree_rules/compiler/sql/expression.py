@@ -60,6 +60,10 @@ class Sql(Dialect):
     def exp(self, power: str) -> str:
         return f"exp({power})"
 
+    def checked(self, body: str) -> str:
+        """The expression, made to fail on a value that the engine would misread in silence."""
+        return body
+
     def source(self) -> str:
         model, combination = self.plan.model, self.plan.combination
         for feature in model.used_features:
@@ -77,7 +81,7 @@ class Sql(Dialect):
             tests = self._tests(*trees_of(model))
             remark = "  -- {0.remark}" * (len(tests) > 1)
             body = self._case(tests, lambda leaf: self._result(leaf) + remark.format(leaf))
-        return "".join(f"-- {inert(remark)}\n" for remark in remarks) + body + "\n"
+        return "".join(f"-- {inert(remark)}\n" for remark in remarks) + self.checked(body) + "\n"
 
     @cached_property
     def _classes(self) -> list[str]:

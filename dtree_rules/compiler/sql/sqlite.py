@@ -58,5 +58,27 @@ class SQLite(Sql):
             number = f"coalesce({number}, {x})"
         return f"{x} {operator} CAST({number} AS REAL)"
 
+    def checked(self, body: str) -> str:
+        """03/04/2026 or $1,200 would pass for missing. Only a bad JSON path raises our own text."""
+        whens = ""
+        for feature in filter(_may_be_misspelled, self.plan.model.used_features):
+            x, gap = super().value(feature), self.gaps(feature)[-1].found
+            form = f"an ISO {feature.clock}" if feature.clock else "a plain number"
+            complaint = self.text(f"Column {feature.name} needs {form}, not ")
+            whens += (
+                f"  WHEN {gap.replace('{}', self.value(feature))} AND {x} GLOB '*[0-9]*'\n"
+                f"    THEN json_extract(0, {complaint} || {x})  -- raises an error\n"
+            )
+        if not whens:
+            return body
+        is_case = body.startswith("CASE\n") and not self.plan.combination
+        return "CASE\n" + whens + (body.removeprefix("CASE\n") if is_case else f"ELSE {body}\nEND")
+
     def search(self, x: str, pattern: str, edge: str) -> str:
         return f"(' ' || {x} || ' ') GLOB '*{edge}{pattern}{edge}*'"
+
+
+def _may_be_misspelled(feature: Feature) -> bool:
+    written = feature.notation
+    is_dressed = written is not None and (written.decimal == "," or bool(written.unit))
+    return bool(feature.clock) or (feature.kind == "number" and is_dressed)
