@@ -1,5 +1,6 @@
 """Preprocessing steps, folded into rules on the original columns."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,6 +129,31 @@ def test_float32_data_is_scaled_in_float32(steps, needs_frame):
     model = dt.convert(fitted, columns=x if needs_frame else None)
     for data in (x, hard_rows(model, x, 2000).astype(np.float32)):
         assert dt.predict_proba(model, data) == pytest.approx(fitted.predict_proba(data), abs=1e-6)
+    assert dt.verify(model, fitted, x if needs_frame else None)
+    if needs_frame:
+        with pytest.raises(dt.DtreeError, match="whether it was given float32"):
+            dt.convert(fitted)
+        assert not dt.verify(dt.convert(fitted, columns=x.astype(float)), fitted, x)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("steps", [[], [pre.StandardScaler()], [one_hot(sparse_output=False)]])
+def test_a_frames_booleans_stay_booleans_in_sql(estimator, steps):
+    x = pd.get_dummies(X[["colour", "size"]])
+    fitted = clone(make_pipeline(*steps, ESTIMATORS[estimator])).fit(x, Y)
+    model = dt.convert(fitted, columns=x)
+    found = duckdb.from_df(x).project(dt.to_sql(model, "duckdb")).fetchall()
+    assert [label for (label,) in found] == fitted.predict(x).tolist()
+    assert dt.verify(model, fitted)
+
+
+@pytest.mark.parametrize("estimator", ["lightgbm", "xgboost"])
+def test_pandas_categories_that_pass_through_are_verified(estimator):
+    x = X[["colour", "age"]].astype({"colour": "category"})
+    first = make_column_transformer((pre.MinMaxScaler(), ["age"]), remainder="passthrough")
+    last = clone(ESTIMATORS[estimator]).set_params(enable_categorical=True)
+    fitted = make_pipeline(first.set_output(transform="pandas"), last).fit(x, Y)
+    assert dt.verify(dt.convert(fitted), fitted)
 
 
 @pytest.mark.parametrize("estimator", ["lightgbm", "xgboost"])

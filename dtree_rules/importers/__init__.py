@@ -9,15 +9,17 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.importers import lightgbm, sklearn, xgboost
 from dtree_rules.importers.assembly import assemble_model
-from dtree_rules.importers.lightgbm_dump import as_text
-from dtree_rules.importers.pipelines import names_of, reading, steps_of, transformed
+from dtree_rules.importers.files import read_file
+from dtree_rules.importers.pipelines import dtypes_of, names_of, reading, steps_of, transformed
+from dtree_rules.importers.precision import require_known_precision
 from dtree_rules.importers.source import Declared, Source, is_a, require_stock, unsupported
-from dtree_rules.limits import MOST_MODEL_BYTES, require_at_most
+from dtree_rules.importers.views import numbering
 from dtree_rules.model.ensemble import Model
 from dtree_rules.model.schema import Label, Name, as_label
 from dtree_rules.tables.frames import checked_names
@@ -47,19 +49,23 @@ def convert(
         missing: The number that XGBoost was told is missing. Only its wrappers remember it.
     """
     *steps, last = steps_of(fitted) or [None]
+    dtypes = dtypes_of(columns)
     if steps:
-        matrix = transformed(steps, _dtypes(columns))
-        source = reading(matrix, _read(last, None, missing, is_sparse=matrix.is_sparse))
-        source = evolve(source, names=names_of(steps[0]))
+        matrix = transformed(steps, dtypes)
+        inner = _read(last, None, missing, is_sparse=matrix.is_sparse)
+        source = evolve(reading(matrix, inner), names=names_of(steps[0]))
+        if source.is_xgboost and source.trees and not dtypes:
+            narrow = transformed(steps, [np.dtype(np.float32)] * len(source.names))
+            require_known_precision(source, reading(narrow, inner))
     else:
-        source = _read(last, _declared(columns), missing, is_sparse=False)
-    if missing is not None and not source.needs_stored_zeros:
+        source = _read(last, _declared(dtypes), missing, is_sparse=False)
+    if missing is not None and not source.is_xgboost:
         raise DtreeError("Only XGBoost's models take a number for missing.")
     labels = list(map(as_label, _instead("classes", classes, list(source.classes))))
     if None in labels or len(set(labels)) < len(labels):
         raise DtreeError(f"The classes must all differ, and none be missing, but are {labels}.")
     named = evolve(source, names=_renamed(list(source.names), columns), classes=labels)
-    return assemble_model(named, *checked_names([target]))
+    return assemble_model(_with_flags(named, dtypes), *checked_names([target]))
 
 
 def _instead(option: str, given: Any, own: list[Any]) -> list[Any]:
@@ -82,12 +88,20 @@ def _renamed(own: list[Name], columns: Any) -> list[Name]:
     return names
 
 
-def _dtypes(columns: Any) -> list[Any]:
-    return list(columns.dtypes) if is_a(columns, "pandas", "DataFrame") else []
+def _with_flags(source: Source, dtypes: list[Any]) -> Source:
+    """A source takes booleans for numbers, which most databases refuse to do."""
+    flags = {place for place, dtype in enumerate(dtypes) if dtype.kind == "b"}
+    flags -= {v.column for v in source.views if any(swap.categories for swap in v.first_swaps)}
+    as_number = numbering([False, True], unseen=0)
+    views = [
+        view.with_step(as_number, before_last=len(view.steps)) if view.column in flags else view
+        for view in source.views
+    ]
+    return evolve(source, views=views)
 
 
-def _declared(columns: Any) -> _Frame:
-    if not (dtypes := _dtypes(columns)):
+def _declared(dtypes: list[Any]) -> _Frame:
+    if not dtypes:
         return None
     return {
         place: Declared(kind.categories.tolist(), kind.ordered)
@@ -101,7 +115,7 @@ def _read(fitted: Any, frame: _Frame, missing: float | None, *, is_sparse: bool)
         raise DtreeError(f"missing must be a number, but is {missing!r}.")
     gap = nan if missing is None else missing
     if isinstance(fitted, str | PathLike):
-        return _read_file(Path(fitted), frame, gap)
+        return read_file(Path(fitted), frame, gap)
     if is_a(fitted, "lightgbm", "Booster"):
         return lightgbm.read(fitted.model_to_string(), frame)
     if is_a(fitted, "xgboost", "Booster"):
@@ -137,40 +151,3 @@ def _as_wrapped(wrapper: Any, source: Source) -> Source:
             "Its booster can be converted, and answers as the objective does.",
         )
     return evolve(source, classes=classes)
-
-
-def _read_file(path: Path, frame: _Frame, missing: float) -> Source:
-    try:
-        require_at_most(MOST_MODEL_BYTES, path.stat().st_size, str(path), "bytes")
-        content = path.read_bytes()
-        if content.startswith((b"tree\n", b"tree\r\n")):
-            return lightgbm.read(content.decode(), frame)
-        is_json = content.lstrip().startswith((b'{"', b"{\n", b"{\r", b"{ "))
-        if is_json and b'"tree_structure"' in content:
-            return lightgbm.read(as_text(json.loads(content)), frame)
-        if is_json and b'"learner"' in content:
-            document = json.loads(content)
-            is_wrapper = "scikit_learn" in document["learner"]["attributes"]
-            return xgboost.read(document, frame, missing, is_wrapper=is_wrapper)
-    except OSError as error:
-        raise DtreeError(f"Cannot read {path}: {error.strerror}.") from None
-    except DtreeError:
-        raise
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as e:
-        raise DtreeError(f"{path} is damaged: {e!r}.") from None
-    if content.startswith(b"\x80"):
-        raise unsupported(
-            f"{path}: it is a pickle, and reading one can run any code",
-            "If you trust it, load it in Python and give the model to convert().",
-        )
-    raise unsupported(
-        f"{path}: it is not LightGBM's text or JSON, or XGBoost's JSON",
-        "Write it with save_model('model.txt') in LightGBM or save_model('model.json') in XGBoost.",
-    )

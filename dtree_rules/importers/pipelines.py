@@ -31,6 +31,11 @@ def names_of(fitted: Any) -> Sequence[Name]:
     return positions(fitted.n_features_in_) if names is None else list(names)
 
 
+def dtypes_of(table: Any) -> list[Any]:
+    """The types of a pandas frame's columns. Anything else tells none."""
+    return list(table.dtypes) if is_a(table, "pandas", "DataFrame") else []
+
+
 def transformed(steps: Sequence[Any], dtypes: Sequence[Any]) -> Matrix:
     """What comes out of the steps. Columns of no known NumPy type are taken for float64."""
     known = {place: dtype for place, dtype in enumerate(dtypes) if isinstance(dtype, np.dtype)}
@@ -43,7 +48,7 @@ def reading(matrix: Matrix, source: Source) -> Source:
     views = matrix.views
     if len(views) != len(source.names):
         raise unsupported(f"steps that give {len(views)} columns to a model of {len(source.names)}")
-    if matrix.is_sparse and source.needs_stored_zeros:
+    if matrix.is_sparse and source.is_xgboost:
         views = [view.with_step(Swap({0: None}), before_last=matrix.scalings) for view in views]
     own = [views[view.column].then(*view.steps) for view in source.views]
     return evolve(source, views=own)

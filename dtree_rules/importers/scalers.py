@@ -14,13 +14,13 @@ def scaled(scaler: Any, views: Sequence[View], *, is_sparse: bool) -> list[View]
     # Some scalers keep the type of their training data, and so tell what nothing else may.
     kept = (getattr(scaler, name, None) for name in ("min_", "max_abs_", "center_"))
     dtype = _precision([each for each in kept if each is not None] or views)
-    rises = (Rise(partial(_scale, scaler, [i], is_sparse, dtype)) for i in range(len(views)))
+    rises = (Rise(partial(_scale, scaler, [i], is_sparse, dtype), dtype) for i in range(len(views)))
     return [view.then(rise).as_type(dtype) for view, rise in zip(views, rises, strict=True)]
 
 
 def weighted(weight: float, views: Sequence[View]) -> list[View]:
     dtype = _precision(views)
-    rise = Rise(lambda values: (values.astype(dtype) * weight).astype(np.float64))
+    rise = Rise(lambda values: (values.astype(dtype) * weight).astype(np.float64), dtype)
     return [view.then(rise).as_type(dtype) for view in views]
 
 

@@ -53,8 +53,8 @@ class Source:
     """None for a single tree."""
     base: Sequence[float] = ()
     classes: Sequence[Any] = ()
-    needs_stored_zeros: bool = False
-    """A zero that a sparse matrix leaves out is a missing value."""
+    is_xgboost: bool = False
+    """It takes a sparse matrix's zeros for missing, and has training values for thresholds."""
 
 
 def unsupported(what: str, advice: str = "") -> DtreeError:

@@ -24,6 +24,8 @@ class Rise:
     """A function of numbers that never falls, and leaves a missing value missing."""
 
     function: Callable[[Array], Array]
+    dtype: Any = np.float64
+    """The precision that it works in."""
 
     def apply(self, values: Sequence[Any]) -> list[Any]:
         with np.errstate(over="ignore"):
@@ -105,6 +107,11 @@ class View:
         """Whether a bound on what is seen is always one bound on the column."""
         swaps = (step for step in self.steps if isinstance(step, Swap))
         return all(swap.rest is KEEP and swap.table.keys() == {None} for swap in swaps)
+
+    @property
+    def is_float32(self) -> bool:
+        """Whether it is first rescaled in 32 bits."""
+        return [step.dtype for step in self.steps if isinstance(step, Rise)][:1] == [np.float32]
 
     @cached_property
     def first_swaps(self) -> list[Swap]:

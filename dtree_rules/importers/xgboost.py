@@ -67,7 +67,7 @@ def read(
         link=link,
         base=[_score(link, start) for start in starts],
         classes=classes_of(link, scores),
-        needs_stored_zeros=True,
+        is_xgboost=True,
     )
 
 

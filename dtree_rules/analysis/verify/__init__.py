@@ -52,7 +52,10 @@ def verify(
         connection: A psycopg connection or a Spark session, for SQL in those dialects.
     """
     Plan(model, output or "label")
-    other = _counterpart(model, against, output, name, dialect, connection)
+    if hasattr(against, "predict"):
+        other = of_estimator(model, against, data)
+    else:
+        other = _of_code(model, against, output, name, dialect, connection)
     given = () if data is None else table_rows(model, data)
     rows = chain(given, boundary_rows(model, other.strangers))
     size = CELLS_AT_ONCE // (len(model.schema.features) + 10) + 1
@@ -73,7 +76,7 @@ def verify(
     )
 
 
-def _counterpart(
+def _of_code(
     model: Model,
     against: Any,
     output: Output | None,
@@ -94,8 +97,6 @@ def _counterpart(
             f"Give the path of a .py or .sql file, not {str(path)[-60:]!r}. "
             "For other forms, use compile --check."
         )
-    if hasattr(against, "predict"):
-        return of_estimator(model, against)
     if not callable(against):
         kind = type(against).__name__
         raise DtreeError(

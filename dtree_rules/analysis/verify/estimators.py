@@ -11,7 +11,7 @@ import numpy as np
 from dtree_rules.analysis.verify.counterpart import Counterpart, Rejected, Reply, oddities
 from dtree_rules.analysis.verify.rows import Row, filler
 from dtree_rules.errors import DtreeError
-from dtree_rules.importers.pipelines import steps_of
+from dtree_rules.importers.pipelines import dtypes_of, steps_of, transformed
 from dtree_rules.importers.source import is_a
 from dtree_rules.model.ensemble import Model
 from dtree_rules.model.schema import Feature, Name, as_label, is_gap
@@ -19,8 +19,8 @@ from dtree_rules.model.schema import Feature, Name, as_label, is_gap
 FLOAT32_ROUNDING, FLOAT64_ROUNDING = 2e-5, 1e-9
 
 
-def of_estimator(model: Model, fitted: Any) -> Counterpart:
-    source = _Source(model, fitted)
+def of_estimator(model: Model, fitted: Any, data: Any) -> Counterpart:
+    source = _Source(model, fitted, data)
     tolerance = FLOAT32_ROUNDING if source.is_xgboost else FLOAT64_ROUNDING
     return Counterpart(
         source.ask, ("label", "proba") if model.schema.classes else ("label",), tolerance
@@ -28,8 +28,9 @@ def of_estimator(model: Model, fitted: Any) -> Counterpart:
 
 
 class _Source:
-    def __init__(self, model: Model, fitted: Any) -> None:
-        self.schema, self.fitted, last = model.schema, fitted, steps_of(fitted)[-1]
+    def __init__(self, model: Model, fitted: Any, data: Any) -> None:
+        self.schema, self.fitted = model.schema, fitted
+        *steps, last = steps_of(fitted)
         self.is_xgboost = is_a(last, "xgboost", "XGBModel", "Booster")
         self.is_booster = is_a(fitted, "xgboost", "Booster") or is_a(fitted, "lightgbm", "Booster")
         names = getattr(fitted, "feature_names_in_", getattr(fitted, "feature_names", None))
@@ -37,9 +38,8 @@ class _Source:
         by_name = self.names and {*self.names} == self.schema.by_name.keys()
         order = self.names if by_name and self.names else self.schema.by_name
         self.features = [self.schema.by_name[name] for name in order]
-        self.categorical = (
-            _pandas_categories(last, self.features) if steps_of(fitted) == [last] else set()
-        )
+        self.categorical = _pandas_categories(last, self.features, is_piped=bool(steps))
+        self.narrow = _float32_columns(steps, self.features, data)
         self.ordinary = {feature.name: filler(feature) for feature in self.features}
         self.rejects: dict[tuple[Name, str], bool] = {}
 
@@ -114,18 +114,30 @@ class _Source:
     def _column(self, feature: Feature, rows: Sequence[Row]) -> Any:
         cells = (row.get(feature.name, self.ordinary[feature.name]) for row in rows)
         is_numeric = not feature.takes_text and feature.name not in self.categorical
-        return np.array(
-            [nan if cell is None else cell for cell in cells], float if is_numeric else object
-        )
+        number = np.float32 if feature.name in self.narrow else np.float64
+        return np.array([nan if x is None else x for x in cells], number if is_numeric else object)
 
 
-def _pandas_categories(fitted: Any, features: Sequence[Feature]) -> set[Name]:
+def _float32_columns(steps: Sequence[Any], features: Sequence[Feature], data: Any) -> set[Name]:
+    """A scaler works in the precision that it is given, so it must be asked as it was fitted."""
+    numbers = {place: f.name for place, f in enumerate(features) if f.kind == "number"}
+    given = dict(zip(data.columns, dtypes, strict=True)) if (dtypes := dtypes_of(data)) else {}
+    try:
+        views = transformed(steps, [given.get(f.name) for f in features]).views if steps else []
+    except DtreeError:  # the model was not converted from this pipeline
+        return set()
+    return {numbers[v.column] for v in views if v.is_float32 and v.column in numbers}
+
+
+def _pandas_categories(fitted: Any, features: Sequence[Feature], *, is_piped: bool) -> set[Name]:
     """The columns that a booster learned from as pandas categories, and wants so again."""
     if is_a(fitted, "lightgbm", "LGBMModel", "Booster"):
         lists = list(map(set, getattr(fitted, "booster_", fitted).pandas_categorical or []))
         return {feature.name for feature in features if {*feature.categories} in lists}
     if is_a(fitted, "xgboost", "XGBModel", "Booster"):
         booster = fitted.get_booster() if hasattr(fitted, "get_booster") else fitted
-        kinds = zip(features, booster.feature_types or (), strict=False)
-        return {feature.name for feature, kind in kinds if kind == "c" and booster.feature_names}
+        kinds = (booster.feature_names and booster.feature_types) or ()
+        if is_piped:  # the steps may have moved the columns
+            return {feature.name for feature in features if feature.categories and "c" in kinds}
+        return {feature.name for feature, kind in zip(features, kinds, strict=False) if kind == "c"}
     return set()
