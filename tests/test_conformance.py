@@ -3,6 +3,7 @@
 import struct
 from datetime import UTC, datetime, time, timedelta, timezone
 from decimal import Decimal
+from itertools import product
 from math import inf, isfinite, nan, nextafter
 from random import Random
 
@@ -164,6 +165,30 @@ def test_any_tree_laid_out_as_the_deepest_are(engine, corpus, monkeypatch):
     for dialect in DIALECTS.values():
         monkeypatch.setattr(dialect, "DEEPEST", 0)
     cases = [case for case in corpus[: len(corpus) // 4] if can_express(engine, case[0])]
+    assert mistakes(engine, cases, ["rule"]) == []
+
+
+@pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("nesting", [0, lowering.COMFORTABLE_NESTING])
+def test_every_row_of_trees_that_keep_testing_two_columns_with_gaps(engine, monkeypatch, nesting):
+    """The lowering remembers what earlier tests settled, which few random models put to use."""
+    monkeypatch.setattr(lowering, "COMFORTABLE_NESTING", nesting)
+    random, leaf = Random(0), dt.Leaf(dt.Mean(0.0, 1, 1.0, 0.0))
+
+    def condition():
+        test, *sense = map(random.choice, [[dt.AtMost(0.0), dt.AtMost(1.0)], *[[False, True]] * 2])
+        return dt.Condition(random.choice("xz"), test, *sense)
+
+    def node(levels):
+        if not levels or random.random() < 0.3:
+            return leaf
+        whens = [[condition() for _ in range(random.randint(1, 2))] for _ in range(3)]
+        cases = [dt.Case(tuple(when), node(levels - 1)) for when in whens[random.randint(0, 2) :]]
+        return dt.Branch(leaf.summary, tuple(cases), node(levels - 1))
+
+    schema = dt.Schema([dt.Feature(name, "number", gaps=True) for name in "xz"])
+    table = [{"x": x, "z": z} for x, z in product([0.0, 1.0, 2.0, None], repeat=2)]
+    cases = [(dt.Tree(schema, node(2)), table) for _ in range(100)]
     assert mistakes(engine, cases, ["rule"]) == []
 
 
