@@ -157,9 +157,9 @@ def test_an_empty_diff_keeps_its_columns():
 
 def test_a_table_inside_an_engine_is_refused():
     table = duckdb.sql("select 1 as x, 'a' as y")
-    with pytest.raises(dt.DtreeError, match="not a DuckDB"):
+    with pytest.raises(dt.DtreeError, match=r"not on a DuckDB.*with \.df\(\)"):
         dt.evaluate(chain(2), table)
-    with pytest.raises(dt.DtreeError, match="not a DuckDB"):
+    with pytest.raises(dt.DtreeError, match="not on a DuckDB"):
         dt.diff(chain(2), chain(3), table)
 
 
@@ -176,3 +176,22 @@ def test_the_rule_table():
     )
     pd.testing.assert_frame_equal(dt.rule_table(tree).to_frame(), expected)
     assert json.loads(dt.rule_table(tree).to_json())["rules"] == expected.to_dict("records")
+
+
+@pytest.mark.parametrize("last", ["mid", "zoo", "a", "mi", ""])
+def test_an_array_of_texts_is_scored_as_a_list_is(last):
+    model = dt.from_text(
+        "if x < 1 then top\nelif x < 2 then low\nelse mid\nAnswers: {top, low, mid}"
+    )
+    table, labels = {"x": [0, 0, 1, 1, 2, 2]}, ["top", "low", "low", "mid", "top", last]
+    assert dt.evaluate(model, table, np.array(labels)) == dt.evaluate(model, table, labels)
+
+
+def test_rules_without_counts_are_not_given_a_support_or_a_clean_bill():
+    table = {"x": [1, 2, 3, 4], "y": ["a", "a", "b", "b"]}
+    model = dt.from_text(dt.to_text(dt.cart(table, "y")).replace("then b", "then a"))
+    found = dt.evaluate(model, table)
+    assert [record["support"] for record in found.records()] == [2, None]
+    assert str(found).endswith(
+        "No counted rule has drifted since training.\nNo training counts to compare with: rule 2."
+    )

@@ -216,7 +216,7 @@ def test_a_list_and_a_model_without_counts_have_importances():
     rules = dt.to_decision_list(dt.cart(table, "y"))
     assert sum(dict(importances(rules).shares).values()) == pytest.approx(1)
     found = importances(listed([dt.Feature("note", "text")], (has("free"), "yes")))
-    assert (found.shares, "no training counts" in found.basis) == ([("note", 1)], True)
+    assert (found.shares, "conditions" in found.basis) == ([("note", 1)], True)
 
 
 def test_the_commands_write_pages_with_their_figures(tmp_path, capsys):
@@ -239,3 +239,9 @@ def test_what_cannot_be_shown_is_refused(tree, monkeypatch):
     monkeypatch.setattr(report, "MOST_RULES", 6)
     with pytest.raises(dt.DtreeError, match="7 leaves, and the limit is 6"):
         dt.to_html(tree)
+
+
+def test_a_split_without_counts_claims_no_majority():
+    text = dt.to_text(dt.cart({"x": [1, 2, 3, 4, 5], "y": list("aabbc")}, "y"))
+    assert "mostly b: 3 rows" in dt.to_html(dt.from_text(text))
+    assert "mostly" not in dt.to_html(dt.from_text(text.replace("4.5", "4")))

@@ -41,6 +41,17 @@ def test_a_row_comes_from_pairs_or_from_a_file(command):
     )
 
 
+def test_typed_values_are_read_as_a_file_s_cells_are(run):  # noqa: F811
+    rows = ["Basic,$15,20/03/2024", "Gold,$15,20/03/2024", "Basic,$25,20/03/2024"]
+    rows += ["Basic,$15,20/06/2024"]
+    lines = [f"{row},{'yes' if place else 'no'}" for place, row in enumerate(rows)]
+    Path("t.csv").write_text("\n".join(["plan,fee,joined,y", *lines]))
+    dt.save(dt.cart("t.csv", "y"), "m.json")
+    typed = run("explain", "m.json", "plan=basic", "fee=$15", "joined=20/03/2024").out
+    assert typed == run("explain", "m.json", "-f", "t.csv", "-r", 1).out
+    assert typed.startswith("y: no")
+
+
 def test_unseen_and_missing_values_keep_their_names(command):
     Path("new.csv").write_text(TABLE.replace("basic,1.5,TRUE,1", "trial,,TRUE,7"))
     shown = command("explain", "m.json", "-f", "new.csv", "-r", 1).out
@@ -52,6 +63,7 @@ def test_unseen_and_missing_values_keep_their_names(command):
     ("arguments", "status", "complaint"),
     [
         (PAIRS[1:], 1, "no column 'plan'"),
+        (PAIRS[3:], 1, "It also lacks 'a=b', 'paid'."),
         ([*PAIRS, "plam=x"], 1, "Did you mean 'plan'"),
         ([*PAIRS, "plan"], 1, "Expected COL=VALUE"),
         ([*PAIRS, "a=b=many"], 1, "'a=b': expected numbers"),
@@ -79,6 +91,14 @@ def test_exit_statuses_are_those_of_diff(command, name):
     command(name, "m.json", "same.txt")
     command(name, "m.json", "other.txt", status=1)
     assert "absent.json" in command(name, "m.json", "absent.json", status=2).err
+
+
+def test_all_spells_out_every_exception(run):  # noqa: F811
+    rules = "if a > 1 and b > 1 then x\nelif c > 1 and d > 1 then x\nelif e > 1 and f > 1 then x\n"
+    Path("old.txt").write_text(f"{rules}else y")
+    Path("new.txt").write_text("always x")
+    assert "unless an earlier rule fires" in run("diff", "old.txt", "new.txt", status=1).out
+    assert ", or e > 1 and f > 1: was y" in run("diff", "old.txt", "new.txt", "--all", status=1).out
 
 
 def test_a_long_diff_is_cut_unless_all_is_asked_for(run):  # noqa: F811

@@ -105,7 +105,7 @@ def rule_record(schema: Schema, rule: Rule) -> Record:
         "rule": rule.number,
         "conditions": phrase(schema, rule.conditions),
         "prediction": rule.prediction,
-        "support": rule.support,
+        "support": rule.support if rule.summary.counted else None,
         "confidence": rule.confidence if rule.support else None,
     }
 

@@ -49,6 +49,14 @@ def plural(count: int, noun: str, ending: str = "s") -> str:
     return f"{count:,} {noun}{ending * (count != 1)}"
 
 
+def numbered(noun: str, numbers: Sequence[int], most: int) -> str:
+    """Such as "rules 2, 5 and 40 others"."""
+    shown = list(map(str, numbers))
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} others"]
+    return f"{noun}{'s' * (len(shown) > 1)} {listing(shown)}"
+
+
 def rounded(number: float, digits: int = 6) -> str:
     return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
@@ -58,8 +66,12 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
+def spell_answer(schema: Schema, label: Label) -> str:
+    return spell(label) if schema.classes else rounded(float(label))
+
+
 def verdict(schema: Schema, summary: Summary) -> str:
-    return rounded(summary.value) if isinstance(summary, Mean) else spell(answer(schema, summary))
+    return spell_answer(schema, answer(schema, summary))
 
 
 def evidence(summary: Summary) -> str:

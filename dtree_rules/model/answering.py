@@ -39,9 +39,16 @@ def read_row(model: Model, row: Mapping[Any, Any]) -> Values:
     values = {}
     for feature in model.used_features:
         if feature.name not in row and not feature.optional:
-            raise DtreeError(f"The row has no column {feature.name!r}, which the rules use.")
+            raise _lacking(model, row)
         values[feature.name] = feature.read(row.get(feature.name))
     return values
+
+
+def _lacking(model: Model, row: Mapping[Any, Any]) -> DtreeError:
+    needed = (feature.name for feature in model.used_features if not feature.optional)
+    first, *others = (repr(name) for name in needed if name not in row)
+    rest = f" It also lacks {', '.join(others[:12])}{', ...' if others[12:] else '.'}"
+    return DtreeError(f"The row has no column {first}, which the rules use.{rest * bool(others)}")
 
 
 def _reach(node: Node, values: Values) -> Summary:

@@ -45,9 +45,8 @@ def to_rules(model: Tree) -> tuple[Rule, ...]:
         if isinstance(node, Leaf):
             rules.append(_rule(model, len(rules) + 1, region, node))
         else:
-            pending += reversed(
-                list(zip(children(node), _regions(model, node, region), strict=True))
-            )
+            below = zip(children(node), _regions(model, node, region), strict=True)
+            pending += reversed(list(below))
     return tuple(rules)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from dtree_rules.charsets import encoding_of
 from dtree_rules.compiler.footer import fingerprints
 from dtree_rules.compiler.words import plural
 from dtree_rules.errors import DtreeError
@@ -62,20 +63,12 @@ def from_text(text: str) -> Tree:
 
 def load_text(path: str | PathLike[str]) -> Tree:
     """`from_text` for a file, in whatever encoding an editor saved it."""
-    import chardet
-
     try:
         with Path(path).open("rb") as file:
             content = file.read(4 * MOST_RULE_CHARACTERS + 8)
-        found = chardet.detect(
-            content,
-            max_bytes=len(content) + 1,
-            prefer_superset=True,
-            exclude_encodings=["hz", "utf-7"],
-        )
-        if not found["encoding"]:
+        if not (encoding := encoding_of(content)):
             raise DtreeError("This is not plain text. Save it as UTF-8.")
-        return from_text(content.decode(found["encoding"]))
+        return from_text(content.decode(encoding))
     except OSError as error:
         raise DtreeError(f"Cannot read {path}: {error.strerror}.") from None
     except (DtreeError, UnicodeError) as error:
@@ -111,6 +104,6 @@ def _as_list(schema: Schema, rules: Sequence[Draft], summaries: Sequence[Summary
 
 def _tell_of_lost_counts(lost: int, has_footer: bool, lines: Iterable[RuleLine]) -> None:
     if lost and has_footer:
-        log.info("Edits have outdated the counts of %s.", plural(lost, "rule"))
+        log.info("Edits leave %s not counted.", plural(lost, "rule"))
     elif lost and any("row" in line.remark for line in lines):
         log.info("The counts are dropped, as there is no Counts line to show that they still hold.")

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from contextlib import suppress
 
-from dtree_rules.compiler.words import listing, phrase
+from dtree_rules.compiler.words import numbered, phrase
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.first_match import FirstMatch, TooHardError, narrowed
 from dtree_rules.model.schema import Name, Schema
@@ -77,9 +77,11 @@ class Review:
                 return
             self.search.budget += place
             if takers := sorted(self.search.overlapping(place)):
+                rule = self.rules[place]
+                cure = "Move it up, or delete it" if rule.when else "Delete it"
                 raise DtreeError(
-                    f"Line {self.rules[place].line}: this rule can never fire, as all its rows go "
-                    f"to {self._lines(takers)}. Move it up, or delete it."
+                    f"Line {rule.line}: this rule can never fire, as all its rows go to "
+                    f"{self._lines(takers)}. {cure}."
                 )
 
     def judge_overlaps(self, overtaken: set[int]) -> None:
@@ -107,7 +109,4 @@ class Review:
         return phrase(self.schema, conditions_of(region), self.covered)
 
     def _lines(self, places: Sequence[int]) -> str:
-        numbers = [str(self.rules[place].line) for place in places]
-        if len(numbers) > MOST_LINES_NAMED + 1:
-            numbers[MOST_LINES_NAMED:] = [f"{len(numbers) - MOST_LINES_NAMED:,} others"]
-        return f"line{'s' * (len(numbers) > 1)} {listing(numbers)}"
+        return numbered("line", [self.rules[place].line for place in places], MOST_LINES_NAMED)

@@ -30,9 +30,7 @@ class Draft(NamedTuple):
 def read(document: Document) -> tuple[Schema, list[Draft], set[Name]]:
     """The schema, the rules, and the columns that the remark on missing values covers."""
     if not document.rules:
-        raise DtreeError(
-            "There are no rules. One looks like: if age <= 30 and plan is basic then no"
-        )
+        raise DtreeError("There are no rules. One looks like: if age <= 30 then refuse")
     for what, lines in {"title": [*document.title], "Answers line": [*document.answers]}.items():
         if len(lines) > 1:
             raise DtreeError(f"Line {max(lines)}: this is a second {what}. Keep one.")
@@ -60,9 +58,8 @@ def _classes(document: Document) -> Roster | None:
         with on_line(line):
             return None if listed is None else Roster("answer", map(label_of, listed), where)
     rules = document.rules.values()
-    if all(is_number(rule.answer) for rule in rules) and any(
-        "." in rule.answer or " sd " in rule.remark for rule in rules
-    ):
+    has_fractions = any("." in rule.answer or " sd " in rule.remark for rule in rules)
+    if has_fractions and all(is_number(rule.answer) for rule in rules):
         return None
     return Roster("answer", (), where)
 

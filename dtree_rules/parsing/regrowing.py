@@ -62,10 +62,10 @@ def _joined(
             if not (split := _split(schema, first.region, second.region)):
                 break
             condition, region = split
-            is_same_split = bool(levels) and second.own_level == second.level
-            cases, otherwise = (
-                (second.cases, second.otherwise) if is_same_split else ([], second.node)
-            )
+            if levels and second.own_level == second.level:  # one more case of the same split
+                cases, otherwise = second.cases, second.otherwise
+            else:
+                cases, otherwise = [], second.node
             cases.append(Case((condition,), first.node))
             stack[-2:] = [_Piece(region, cases, otherwise, first.level, second.level)]
     return stack

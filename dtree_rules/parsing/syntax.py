@@ -168,10 +168,7 @@ _ADVICE = {
 def _complaint(line: str, error: UnexpectedInput) -> str:
     ends_early = getattr(getattr(error, "token", None), "type", "") == "$END"
     rest = line[error.pos_in_stream :].strip()
-    fault = (
-        "it ends too soon" if ends_early else f"cannot read {rest[:30] + '…' * (len(rest) > 30)!r}"
-    )
-    advice = next(
-        text for key, text in _ADVICE.items() if re.search(key, line[:2000], re.IGNORECASE)
-    )
-    return f"{fault}. {advice}"
+    excerpt = rest[:30] + "…" * (len(rest) > 30)
+    fault = "it ends too soon" if ends_early else f"cannot read {excerpt!r}"
+    symptom = next(key for key in _ADVICE if re.search(key, line[:2000], re.IGNORECASE))
+    return f"{fault}. {_ADVICE[symptom]}"

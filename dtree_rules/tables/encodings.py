@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from dtree_rules.charsets import encoding_of
 from dtree_rules.errors import DtreeError
 from dtree_rules.tables.scratch import Scratch
 
 _BLOCK = 2**18
 _TELLING_BLOCKS = 16
-_ASCII_LOOKALIKES = ("hz", "utf-7")
-"""Encodings for old mail, which would read plain cells such as ~{ab~} as other scripts."""
 
 
 def blocks(path: Path) -> Iterator[bytes]:
@@ -44,17 +43,9 @@ def _is_ascii(block: bytes) -> bool:
 
 def _detect(path: Path) -> str:
     """chardet sees only the telling blocks, since the first accent may come late."""
-    import chardet
-
     telling = b"".join(islice((b for b in blocks(path) if not _is_ascii(b)), _TELLING_BLOCKS))
     if not telling:
         return "ascii"
-    encoding = chardet.detect(
-        telling,
-        max_bytes=len(telling) + 1,
-        prefer_superset=True,
-        exclude_encodings=_ASCII_LOOKALIKES,
-    )["encoding"]
-    if encoding is None:
+    if (encoding := encoding_of(telling)) is None:
         raise DtreeError("This is not a text file. Save it as CSV, or give its encoding=.")
     return encoding

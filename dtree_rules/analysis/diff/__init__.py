@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from math import inf
 from typing import Any
 
 from attrs import field, frozen
@@ -11,7 +12,7 @@ from dtree_rules.analysis.diff.joint import shared_stand_ins
 from dtree_rules.analysis.diff.overlay import Overlay, Piece
 from dtree_rules.analysis.results import MOST_PRINTED, Record, Result
 from dtree_rules.compiler.text import remark_on_missing
-from dtree_rules.compiler.words import phrase, plural, rounded, spell
+from dtree_rules.compiler.words import phrase, plural, spell, spell_answer
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import one_tree
 from dtree_rules.model.nodes import When
@@ -93,17 +94,20 @@ class Diff(Result):
         return None if self.rows is None else sum(change.rows or 0 for change in self)
 
     def to_text(self, limit: int | None = None) -> str:
+        """With a `limit`, only so many changes, and no long lists of exceptions."""
         if not self:
             return "The models give the same answer for every possible row."
         summary = f"The models differ in {plural(len(self), 'region')}"
         if self.rows:
             changed = self.rows_changed or 0
             summary += f", on {changed:,} of {plural(self.rows, 'row')} ({changed / self.rows:.1%})"
-        lines = [f"{summary}.", "", *map(self._line, self.changes[:limit])]
-        if rest := self.changes[len(lines) - 2 :]:
+        shown = self.changes[:limit]
+        most_exceptions = inf if limit is None else _MOST_SPELLED_EXCEPTIONS
+        lines = [f"{summary}.", "", *(self._line(change, most_exceptions) for change in shown)]
+        if rest := self.changes[len(shown) :]:
             rows = f", on {plural(sum(x.rows or 0 for x in rest), 'row')}" if self.rows else ""
             lines.append(f"... and {len(rest):,} more{rows}")
-        named = {each.feature for change in self.changes[:limit] for each in change.conditions}
+        named = {each.feature for change in shown for each in change.conditions}
         if covered := {name: each for name, each in self._covered.items() if name in named}:
             lines += ["", remark_on_missing(covered)]
         return "\n".join(lines)
@@ -120,17 +124,16 @@ class Diff(Result):
         yield " or ".join(f"({phrase(self.schema, when)})" for when in change.unless)
         yield from (change.was, change.now, [*change.old_rules], [*change.new_rules], change.rows)
 
-    def _line(self, change: Change) -> str:
+    def _line(self, change: Change, most_exceptions: float) -> str:
         where = phrase(self.schema, change.conditions, self._covered) or "always"
-        if len(unless := change.unless) > _MOST_SPELLED_EXCEPTIONS:
+        if len(unless := change.unless) > most_exceptions:
             where += ", unless an earlier rule fires"
         elif unless:
             holes = (phrase(self.schema, when) for when in unless)
             where += f", unless {', or '.join(holes)}"
-        answers = change.was, change.now
-        was, now = (spell(x) if self.schema.classes else rounded(float(x)) for x in answers)
+        was, now = spell_answer(self.schema, change.was), spell_answer(self.schema, change.now)
         if was == now:
-            was, now = map(spell, answers)
+            was, now = spell(change.was), spell(change.now)
         remarks = [] if change.rows is None else [plural(change.rows, "row")]
         remarks.append(f"old {_numbers(change.old_rules)}, new {_numbers(change.new_rules)}")
         return f"{where}: was {was}, now {now}  ({'; '.join(remarks)})"

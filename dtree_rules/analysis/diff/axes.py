@@ -45,9 +45,9 @@ class Axis:
                 passing = HAS
             case _:
                 passing = self.full ^ MISSING
-        return (
-            self.full ^ MISSING ^ passing if condition.negated else passing
-        ) | condition.if_missing
+        if condition.negated:
+            passing ^= self.full ^ MISSING
+        return passing | MISSING if condition.if_missing else passing
 
     def can_state(self, cube: int) -> bool:
         """Whether conditions can describe the cube on this axis: they cannot skip a range."""

@@ -24,9 +24,8 @@ Rest = tuple[Cube, Sequence[Cube]]
 MOST_STEPS = 50_000_000
 """Whether overlapping rules leave any row over is NP-complete, so the search has an end."""
 _WORTH_TIDYING = 40
-_COST_OF_TIDYING = 5
+COST_OF_TIDYING = 5
 _TRIES = 8
-_FAN_OUT = 4
 
 
 class Space:
@@ -113,7 +112,7 @@ class Space:
                         cube ^= inside & axis.mask
                     else:
                         kept.append(hole)
-            self.spend(_COST_OF_TIDYING * len(kept))
+            self.spend(COST_OF_TIDYING * len(kept))
             holes = kept
         return (cube, holes) if self.has_rows(cube) else None
 
@@ -180,27 +179,6 @@ class _Text:
             return True
         has_values = (cube & self._values) + self._values & self._guards == self._guards
         return has_values and all(cube & bits for bits in self._nested)
-
-
-class Index:
-    """Finds the cubes that may meet a given one, through the bounding boxes of neighbours."""
-
-    def __init__(self, space: Space, cubes: Sequence[Cube]) -> None:
-        self._space = space
-        self._levels: list[list[Sequence[tuple[int, Cube]]]] = []
-        while not self._levels or len(cubes) > 1:
-            starts, numbered = range(0, len(cubes), _FAN_OUT), list(enumerate(cubes))
-            self._levels.insert(0, [numbered[start : start + _FAN_OUT] for start in starts])
-            cubes = [joined(cubes[start : start + _FAN_OUT]) for start in starts]
-
-    def meeting(self, cube: Cube) -> list[int]:
-        """Their places, in order."""
-        full, guards, found = self._space.full, self._space.guards, [0]
-        for level in self._levels:
-            boxes = chain.from_iterable(map(level.__getitem__, found))
-            found = [place for place, box in boxes if (box & cube) + full & guards == guards]
-        self._space.spend(_COST_OF_TIDYING * len(found))
-        return found
 
 
 def _word(condition: Condition) -> str | None:

@@ -7,7 +7,8 @@ from math import inf
 from typing import NamedTuple
 
 from dtree_rules.analysis.diff.axes import Axis
-from dtree_rules.analysis.diff.cubes import Cube, Index, Space
+from dtree_rules.analysis.diff.cubes import Cube, Space
+from dtree_rules.analysis.diff.index import Index
 from dtree_rules.analysis.diff.joint import joint_schema
 from dtree_rules.limits import require_at_most
 from dtree_rules.model.rules import to_rules

@@ -15,7 +15,6 @@ from dtree_rules.model.summaries import ClassCounts, Mean
 from dtree_rules.model.tree import Tree
 
 NEVER_FIRES = "never fires"
-_UNKNOWN = None, None
 
 
 class Hits(NamedTuple):
@@ -80,14 +79,24 @@ def check_rules(model: Tree, tallies: Sequence[Hits | Errors]) -> Iterator[RuleC
             flags += drift.of_coverage(rows, counted, rule.support, trained, bar)
         precision = rmse = None
         if isinstance(tally, Hits) and isinstance(summary, ClassCounts):
-            share, ends = (
-                (tally.right / rows, drift.wilson(tally.right, rows)) if rows else _UNKNOWN
-            )
-            precision = Measure(share, ends, summary.confidence if rule.support else None)
+            precision = _precision(tally, summary)
             if rows and rule.support:
                 flags += drift.of_precision(tally.right, rows, summary, length, bar)
         elif isinstance(tally, Errors) and isinstance(summary, Mean):
-            error, ends = (tally.rmse, tally.interval) if rows else _UNKNOWN
-            rmse = Measure(error, ends, sqrt(summary.variance) or None)
+            rmse = _rmse(tally, summary)
             flags += drift.of_errors(tally, summary, length, bar)
         yield RuleCheck(rule, rows, coverage, precision, rmse, tuple(flags))
+
+
+def _precision(hits: Hits, summary: ClassCounts) -> Measure:
+    before = summary.confidence if summary.rows else None
+    if not hits.rows:
+        return Measure(None, None, before)
+    return Measure(hits.right / hits.rows, drift.wilson(hits.right, hits.rows), before)
+
+
+def _rmse(errors: Errors, summary: Mean) -> Measure:
+    before = sqrt(summary.variance) or None
+    if not errors.rows:
+        return Measure(None, None, before)
+    return Measure(errors.rmse, errors.interval, before)

@@ -41,11 +41,9 @@ class Errors(NamedTuple):
     @property
     def tails(self) -> float:
         """The relative variance of a squared error, at least that of a normal one."""
-        return (
-            max(2, self.rows * (self.fourths / self.squares) / self.squares - 1)
-            if self.squares
-            else 2
-        )
+        if not self.squares:
+            return 2
+        return max(2, self.rows * (self.fourths / self.squares) / self.squares - 1)
 
     @property
     def interval(self) -> Interval:

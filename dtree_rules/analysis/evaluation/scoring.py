@@ -8,11 +8,12 @@ import numpy as np
 from dtree_rules.analysis.evaluation import Evaluation, Scores
 from dtree_rules.analysis.evaluation.checks import Hits
 from dtree_rules.analysis.evaluation.drift import Errors
+from dtree_rules.analysis.evaluation.truth import read_truth
 from dtree_rules.engines import as_engine
 from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import Array
 from dtree_rules.kernels.tallies import SQUARE, add_errors, count_classes
-from dtree_rules.learning.examples import Target, read_answers
+from dtree_rules.learning.examples import Target
 from dtree_rules.learning.scores import r_squared
 from dtree_rules.learning.targets import as_task
 from dtree_rules.model.ensemble import Ensemble, Model, trees_of
@@ -35,14 +36,14 @@ def evaluate(
     ask: Any = predict if isinstance(model, Ensemble) else predict_rule
     given = ask(model, data, threads=threads)
     rows, target = len(given), schema.target if target is None else target
-    kept, truth, _ = read_answers(data, rows, schema, target, None)
-    given = given if len(kept) == rows else given[kept]
+    kept, truth = read_truth(data, rows, schema, target, threads)
+    given = given if len(truth) == rows else given[kept]
     if schema.classes:
-        found = _of_classes(model, given, truth)
+        found = _of_classes(model, given, truth, threads)
     else:
         numbers = as_task(Column(schema.target, truth), "regression", rows)
         found = _of_numbers(model, given, numbers.values)
-    return Evaluation(model=model, rows=len(kept), unlabelled=rows - len(kept), **found)
+    return Evaluation(model=model, rows=len(truth), unlabelled=rows - len(truth), **found)
 
 
 def rows_by_rules(old: Tree, new: Tree, data: Data) -> dict[tuple[int, int], int]:
@@ -55,17 +56,21 @@ def rows_by_rules(old: Tree, new: Tree, data: Data) -> dict[tuple[int, int], int
 
 def _in_memory(data: Data) -> Data:
     if as_engine(data):
-        raise DtreeError("This takes a file or a frame in memory, not a DuckDB or Spark table.")
+        raise DtreeError(
+            "Rules are counted on one file or a frame in memory, not on a DuckDB or Spark table or "
+            "a folder. Give the rows or a sample as a frame, with .df() or .toPandas(), or as one "
+            "Parquet file."
+        )
     return opened(data)
 
 
-def _of_classes(model: Model, given: Array, truth: Array) -> dict[str, Any]:
+def _of_classes(model: Model, given: Array, truth: Array, threads: int | None) -> dict[str, Any]:
     """`given` is each row's rule, or an ensemble's label. Groups of rows count from 1."""
     classes = len(model.schema.classes)
     if isinstance(model, Tree):
         answers, groups = _answers(model), given
     else:
-        positions = read_answers(None, len(given), model.schema, given, None)[1]
+        _, positions = read_truth(None, len(given), model.schema, given, threads)
         answers, groups = np.arange(classes), positions.astype(np.int64) + 1
     counts = np.zeros((len(answers) + 1, classes + 1), np.int64)
     count_classes(groups, truth, counts)

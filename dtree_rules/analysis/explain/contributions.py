@@ -10,7 +10,7 @@ from typing import Any
 from attrs import field, frozen
 
 from dtree_rules.analysis.results import Record, Result, aligned, plain, shown
-from dtree_rules.compiler.words import rounded, spell
+from dtree_rules.compiler.words import spell, spell_answer
 from dtree_rules.model.answering import Values, classify, read_row, scores
 from dtree_rules.model.ensemble import Ensemble
 from dtree_rules.model.nodes import Branch, Node, children
@@ -51,7 +51,7 @@ class Contributions(Result):
 
     def __str__(self) -> str:
         values, features, score = dict(self.row), self.schema.by_name, self.score
-        answer = spell(self.prediction) if self.schema.classes else rounded(float(self.prediction))
+        answer = spell_answer(self.schema, self.prediction)
         subject = self.scale if score.label is None else f"{self.scale} of {spell(score.label)}"
         ranked = sorted(score.contributions.items(), key=lambda pair: -abs(pair[1]))
         rows = [

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from math import isnan
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.ensemble import Model
 from dtree_rules.model.schema import Feature, Label, Name
 from dtree_rules.model.times import iso
+
+if TYPE_CHECKING:
+    from dtree_rules.tables import Column
 
 _FLAGS = {"true": True, "false": False}
 
@@ -29,6 +32,23 @@ def row_of_pairs(model: Model, pairs: Iterable[str]) -> dict[Name, Label | None]
 
 
 def _value(feature: Feature, text: str) -> Label | None:
+    """What the text would mean in a file. Plain values are settled without importing NumPy."""
+    literal = _literal(feature, text)
+    with suppress(DtreeError):
+        read = feature.read(literal)
+        if feature.kind != "category" or read is None or read in feature.codes:
+            return literal
+    if feature.notation:
+        from dtree_rules.tables import as_column
+        from dtree_rules.tables.remembered import as_if_from_a_file
+
+        with suppress(DtreeError):  # `explain` has the better message
+            column = as_if_from_a_file(feature, as_column([text], feature.name), False)
+            return _cell(feature, column, 0)
+    return literal
+
+
+def _literal(feature: Feature, text: str) -> Label | None:
     if text in feature.codes:
         return text
     if feature.takes_numbers and not feature.clock:
@@ -47,17 +67,19 @@ def row_of_table(model: Model, file: Any, number: int) -> dict[Name, Label | Non
     columns, rows = align(file, model.schema, features)
     if number > rows:
         raise DtreeError(f"There is no row {number:,}: the table has {rows:,}.")
-    row: dict[Name, Any] = {}
+    row = {}
     for feature, column in zip(features, columns, strict=True):
-        value = float(column.dense().values[number - 1])
-        if feature.kind == "category" and value < 0:  # unseen, so only the file knows its name
-            column = file.frame([feature]).column(feature.name)
-            value = float(column.dense().values[number - 1])
-        labels = column.categories or feature.categories
-        if isnan(value):
-            row[feature.name] = None
-        elif feature.clock:
-            row[feature.name] = iso(value, feature.clock)
-        else:
-            row[feature.name] = labels[int(value)] if labels else value
+        is_unseen = feature.kind == "category" and column.dense().values[number - 1] < 0
+        named = file.frame([feature]).column(feature.name) if is_unseen else column
+        row[feature.name] = _cell(feature, named, number - 1)
     return row
+
+
+def _cell(feature: Feature, column: "Column", place: int) -> Label | None:
+    value = float(column.dense().values[place])
+    if isnan(value):
+        return None
+    if feature.clock:
+        return iso(value, feature.clock)
+    labels = column.categories or feature.categories
+    return labels[int(value)] if labels else value

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, StrictUndefined
 
-from dtree_rules.analysis.evaluation import Evaluation, Scores, figures
+from dtree_rules.analysis.evaluation import Evaluation, Scores, wording
 from dtree_rules.analysis.page import form, rules
 from dtree_rules.analysis.page.importance import importances
 from dtree_rules.compiler.c import to_c
@@ -63,6 +63,7 @@ def to_html(model: Model, evaluation: "Evaluation | Estimate | None" = None) -> 
         description=_description(model, leaves),
         has_classes=bool(model.schema.classes),
         evaluation=full,
+        wording=wording,
         **scores,
         is_first_match=tree and tree.is_first_match,
         rules=tree and list(rules.table(tree, covered, full)),
@@ -96,14 +97,14 @@ def _scores(model: Model, found: "Evaluation | Estimate | None") -> dict[str, An
         return {"figures": []}
     if isinstance(found, Evaluation) and found.model == model:
         source = f"On a table of {plural(found.rows, 'row')}"
-        return {"figures": list(figures(found, found.baseline)), "source": source}
+        return {"figures": list(wording.figures(found, found.baseline)), "source": source}
     from dtree_rules.learning.held_out import Estimate
 
     if not isinstance(found, Estimate):
         raise DtreeError("to_html takes a model, and what `evaluate` returned for that model.")
     name = "accuracy" if model.schema.classes else "r2"
-    ours, baseline = (Scores(**{name: score}) for score in (found.score, found.baseline))
-    return {"figures": list(figures(ours, baseline)), "source": f"Held out: {found.method}"}
+    figures = wording.figures(Scores(**{name: found.score}), Scores(**{name: found.baseline}))
+    return {"figures": list(figures), "source": f"Held out: {found.method}"}
 
 
 def _listings(model: Model) -> Iterator[tuple[str, str, str]]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from dtree_rules.analysis.cells import cell_of, unseen
 from dtree_rules.compiler.javascript import to_javascript
+from dtree_rules.compiler.plan import Output
 from dtree_rules.compiler.words import spell
 from dtree_rules.model.conditions import OneOf
 from dtree_rules.model.ensemble import Model, trees_of
@@ -41,8 +42,9 @@ def fields(model: Model) -> Iterator[Field]:
 
 def data(model: Model) -> dict[str, Any]:
     """What the page's script reads."""
-    outputs: Any = ["rule"] if isinstance(model, Tree) else ["label"]
-    outputs += ["proba"] * (not isinstance(model, Tree) and bool(model.schema.classes))
+    outputs: list[Output] = ["label", "proba"] if model.schema.classes else ["label"]
+    if isinstance(model, Tree):
+        outputs = ["rule"]
     return {
         "modules": {x: to_javascript(model, output=x, signature="args") for x in outputs},
         "classes": [[_encoded(label), spell(label)] for label in model.schema.classes],

@@ -30,7 +30,7 @@ def importances(model: Model) -> Importances:
             totals[name] += gain / whole
     basis = "the impurity that the model removes from its training rows"
     if not any(totals.values()):
-        basis = "the model's conditions, since it has no training counts to go by"
+        basis = "the model's conditions, since not every rule has training counts"
         totals.update(Counter(c.feature for tree in trees_of(model) for c in conditions(tree)))
     whole = sum(totals.values())
     ranked = sorted(totals.items(), key=lambda pair: -pair[1])

@@ -6,8 +6,9 @@ from itertools import accumulate, count, groupby
 from math import sqrt
 from typing import NamedTuple
 
-from dtree_rules.analysis.evaluation import Evaluation, measure_cells
+from dtree_rules.analysis.evaluation import Evaluation
 from dtree_rules.analysis.evaluation.checks import RuleCheck
+from dtree_rules.analysis.evaluation.wording import measure_cells
 from dtree_rules.compiler.dot.colours import GREY, PALETTE
 from dtree_rules.compiler.words import evidence, percent, phrase, rounded, verdict
 from dtree_rules.model.nodes import Branch, Leaf, Node, children
@@ -68,17 +69,17 @@ def outline(tree: Tree, covered: Container[Name]) -> Iterator[Line]:
     pending: list[tuple[int, str, Node]] = [(-1, "", tree.root)]
     while pending:
         level, condition, node = pending.pop()
-        answer, rule = _answer(tree.schema, node.summary), None
+        answer, rule, remark = _answer(tree.schema, node.summary), None, evidence(node.summary)
         if isinstance(node, Leaf):
             rule = next(numbers)
         else:
             ways = zip(_ways(tree.schema, node, covered), children(node), strict=True)
             pending += reversed([(level + 1, *way) for way in ways])
-        lines.append(Line(level, condition, answer, evidence(node.summary), rule))
-    widths = Counter(line.level for line in lines[1:])
-    levels = sum(
-        x <= LINES_SHOWN_AT_FIRST for x in accumulate(map(widths.__getitem__, range(len(widths))))
-    )
+            if node.summary.rows:
+                remark = f"{'mostly' if tree.schema.classes else 'mean'} {answer.text}: {remark}"
+        lines.append(Line(level, condition, answer, remark, rule))
+    widths = Counter(line.level for line in lines[1:])  # a level first occurs after those above it
+    levels = sum(total <= LINES_SHOWN_AT_FIRST for total in accumulate(widths.values()))
     return (line._replace(is_open=line.level + 1 < levels) for line in lines[1:])
 
 
