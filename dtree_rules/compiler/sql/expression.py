@@ -29,7 +29,8 @@ class Sql(Dialect):
     GREATEST = "greatest"
     DEEPEST = 40
     """How many CASEs may nest inside the first."""
-    REMARKS: tuple[str, ...] = ()
+    NUMBER_REMARK = ""
+    """What the reader must know, if any column holds numbers."""
     WITH_SCORES = f"(SELECT {{result}} FROM (SELECT\n{{scores}}\n{_FENCE}) AS scores)"
     """Gives the scores names, so that each is written only once."""
     SCORE = "s{}"
@@ -74,7 +75,8 @@ class Sql(Dialect):
             remarks.append(f"Gives the share of {spell(self.schema.classes[self.place])}.")
         if self.plan.output == "rule":
             remarks.append("Gives the number of the rule that applies.")
-        remarks += self.REMARKS
+        if self.NUMBER_REMARK and any(self.NAN in self.gaps(f) for f in model.used_features):
+            remarks.append(self.NUMBER_REMARK)
         if combination:
             body = self._combined(combination)
         else:

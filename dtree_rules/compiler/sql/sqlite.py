@@ -13,7 +13,7 @@ class SQLite(Sql):
     # In double quotes, the name of a column that is not there would be taken for a string.
     LANGUAGE, QUOTE, CHARACTER, GREATEST = "SQLite", "`", "char({})", "max"
     NAN = Gap("{} > CAST(9e999 AS REAL)", "{} <= CAST(9e999 AS REAL)", passes_negated=True)
-    REMARKS = ("Text that is no number, such as '' or 'NA', lies above 9e999 and is missing.",)
+    NUMBER_REMARK = "Text that is no number, such as '' or 'NA', lies above 9e999 and is missing."
     DATE = TIME = "{x} {operator} {moment}"
     NOT = "NOT coalesce({}, 0)"  # TRUE would mean a column of that name, if there were one
     DEEPEST = 6  # before 3.46, the parser's stack holds 100 symbols
