@@ -40,6 +40,9 @@ for name, table in TABLES.items():
 
 heading("a million rows", "leaves", "predict, ms", "evaluate, times that", "with .rules")
 tables = {"array, classes": synthetic(1_000_000, 2), "array, numbers": synthetic(1_000_000, 0)}
+x, y = tables["array, classes"]
+for kind in (str, object):
+    tables[f"array, names as {kind.__name__}"] = x, np.array(["no", "yes"], kind)[y]
 tables["adult in pandas"] = [
     part.sample(1_000_000, replace=True, random_state=0, ignore_index=True)
     for part in TABLES["adult"]

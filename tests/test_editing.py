@@ -318,3 +318,15 @@ def test_what_the_learn_command_prints_can_be_read(capsys):
     assert main(["learn", str(PENGUINS), "-t", "species", "--method", "c45", "--importances"]) == 0
     model = dt.from_text(capsys.readouterr().out)
     assert (dt.predict(model, PENGUINS) == dt.predict(dt.c45(PENGUINS, "species"), PENGUINS)).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("rules.txt", "not the name of its file"),
+        ("if x < 1 then a\nelse b\nelse c", r"lines 1 and 2\. Delete it"),
+    ],
+)
+def test_advice_suits_the_slip(text, advice):
+    with pytest.raises(dt.DtreeError, match=advice):
+        dt.from_text(text)

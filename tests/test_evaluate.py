@@ -178,13 +178,14 @@ def test_the_rule_table():
     assert json.loads(dt.rule_table(tree).to_json())["rules"] == expected.to_dict("records")
 
 
-@pytest.mark.parametrize("last", ["mid", "zoo", "a", "mi", ""])
-def test_an_array_of_texts_is_scored_as_a_list_is(last):
+@pytest.mark.parametrize("last", ["mid", "zoo", "a", "mi", "", None])
+@pytest.mark.parametrize("kind", [None, object])
+def test_an_array_of_texts_is_scored_as_a_list_is(last, kind):
     model = dt.from_text(
         "if x < 1 then top\nelif x < 2 then low\nelse mid\nAnswers: {top, low, mid}"
     )
     table, labels = {"x": [0, 0, 1, 1, 2, 2]}, ["top", "low", "low", "mid", "top", last]
-    assert dt.evaluate(model, table, np.array(labels)) == dt.evaluate(model, table, labels)
+    assert dt.evaluate(model, table, np.array(labels, kind)) == dt.evaluate(model, table, labels)
 
 
 def test_rules_without_counts_are_not_given_a_support_or_a_clean_bill():

@@ -182,3 +182,10 @@ def test_contributions_of_a_saved_xgboost_model_are_its_own(tmp_path):
     for row, expected in zip(x[:20], theirs, strict=False):
         score = dt.explain(model, dict(enumerate(row))).score
         assert [*score.contributions.values(), score.base] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_frame_is_not_taken_for_a_row():
+    frame = pytest.importorskip("pandas").DataFrame({"x": [1]})
+    assert dt.explain(chain(2), frame.iloc[0]) == dt.explain(chain(2), {"x": 1})
+    with pytest.raises(dt.DtreeError, match="but got a DataFrame"):
+        dt.explain(chain(2), frame)

@@ -50,6 +50,9 @@ def test_typed_values_are_read_as_a_file_s_cells_are(run):  # noqa: F811
     typed = run("explain", "m.json", "plan=basic", "fee=$15", "joined=20/03/2024").out
     assert typed == run("explain", "m.json", "-f", "t.csv", "-r", 1).out
     assert typed.startswith("y: no")
+    run("compile", "m.json", "-o", "m.txt")
+    pairs = ["plan=Gold", "joined=2024-03-20"]
+    assert run("explain", "m.txt", *pairs, "fee=NA") == run("explain", "m.txt", *pairs, "fee=")
 
 
 def test_unseen_and_missing_values_keep_their_names(command):
@@ -79,9 +82,9 @@ def test_evaluate_prints_the_library_result(command):
     expected = dt.evaluate(dt.load("m.json"), "t.csv")
     assert command("evaluate", "m.json", "t.csv").out == f"{expected}\n"
     Path("new.csv").write_text(TABLE.replace(",y\n", ",truth\n", 1))
-    assert (
-        command("evaluate", "m.json", "new.csv", "-t", "truth", "--json").out == expected.to_json()
-    )
+    assert "give --target" in command("evaluate", "m.json", "new.csv", status=1).err
+    renamed = command("evaluate", "m.json", "new.csv", "-t", "truth", "--json")
+    assert renamed.out == expected.to_json()
 
 
 @pytest.mark.parametrize("name", ["diff", "equivalent"])

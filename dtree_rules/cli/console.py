@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _OPTION = re.compile(
     r"\b(sheet|columns|encoding|delimiter|quote|skip|header_rows|footer|decimal|date_order|missing"
-    r"|categorical|numeric|ordered|exact|caseless|ignore|text|keep|task)="
+    r"|categorical|numeric|ordered|exact|caseless|ignore|text|keep|target|task)="
     r"(?:\[(.*?)\]|('.*?'|\".*?\"|\d+))?"
     r"|^(?:(?:max|min|n)_\w+|seed|threads|alpha|class_weight)(?= must| is for)"
     r"|(?<=takes )max_rules|(?<= and )max_depth"

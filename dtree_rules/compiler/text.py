@@ -47,10 +47,10 @@ def to_text(
         ending = list(footer_lines(model, rules, covered)) if footer else []
     else:
         covered, ending = with_stand_ins(model), []
-        body = [
-            list(_rules(t, _as_printed(t), covered) if style == "rules" else _nested(t, covered))
-            for t in trees_of(model)
-        ]
+        if style == "rules":
+            body = [list(_rules(tree, _as_printed(tree), covered)) for tree in trees_of(model)]
+        else:
+            body = [list(_nested(tree, covered)) for tree in trees_of(model)]
     title = f"Rules for {spell(model.schema.target)}"
     if isinstance(model, Ensemble):
         title += f": {_combination(model)}"
@@ -83,9 +83,8 @@ def _with_stand_ins(schema: Schema, rules: Iterable[Rule]) -> dict[Name, Feature
     for rule in rules:
         for name, group in groupby(rule.conditions, lambda condition: condition.feature):
             tests, value = list(group), stand_in(schema.by_name[name])
-            follows[name] = follows.get(name, value is not None) and (
-                all(c.holds({name: value}) for c in tests) == all(c.if_missing for c in tests)
-            )
+            agrees = all(c.holds({name: value}) for c in tests) == all(c.if_missing for c in tests)
+            follows[name] = agrees and follows.get(name, value is not None)
     return {feature.name: feature for feature in schema.features if follows.get(feature.name)}
 
 

@@ -34,7 +34,7 @@ def scores(model: Ensemble, values: Values) -> list[float]:
 
 def read_row(model: Model, row: Mapping[Any, Any]) -> Values:
     """The row's values in the columns that the model uses, checked against the schema."""
-    if not hasattr(row, "keys"):
+    if not hasattr(row, "keys") or getattr(row, "ndim", 1) > 1:
         raise DtreeError(f"A row maps column names to values, but got a {type(row).__name__}.")
     values = {}
     for feature in model.used_features:

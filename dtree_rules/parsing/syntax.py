@@ -152,6 +152,7 @@ class _Reader(Transformer[str, Any]):
 
 
 _ADVICE = {
+    r"^\S+\.txt$": "Give the text itself, not the name of its file.",
     r"^tree$": "If this is a model of LightGBM, convert it first.",
     r"^\s*if .*:$|\(rule \d+: ": "The nested style cannot be read back; numbered rules can.",
     r"\d,\d+\b(?! row)": "Write numbers with a decimal point and no commas.",

@@ -38,7 +38,7 @@ def _joined(old: Feature, new: Feature) -> Feature:
     if old.kind != new.kind or not (takes_text or takes_numbers):
         raise DtreeError(
             f"Column {new.name!r} holds {_contents(old)} in one model and {_contents(new)} "
-            "in the other, so no row suits both."
+            "in the other. Learn both with it as one kind, or compare their predictions on a table."
         )
 
     def meaning(label: Label) -> list[Label]:

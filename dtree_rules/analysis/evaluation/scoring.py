@@ -35,7 +35,7 @@ def evaluate(
     data, schema = _in_memory(data), model.schema
     ask: Any = predict if isinstance(model, Ensemble) else predict_rule
     given = ask(model, data, threads=threads)
-    rows, target = len(given), schema.target if target is None else target
+    rows = len(given)
     kept, truth = read_truth(data, rows, schema, target, threads)
     given = given if len(truth) == rows else given[kept]
     if schema.classes:

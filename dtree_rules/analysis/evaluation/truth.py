@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import Array
 from dtree_rules.learning.examples import Target, read_answers
 from dtree_rules.model.schema import Label, Schema
@@ -16,8 +17,14 @@ _ROWS_WORTH_SHARING = 100_000
 def read_truth(
     data: Data, rows: int, schema: Schema, target: Target, threads: int | None
 ) -> tuple[Array | slice, Array]:
-    """The rows that have an answer, and their answers."""
-    if type(target) is np.ndarray and target.dtype.kind == "U" and target.shape == (rows,):
+    """The rows that have an answer, and their answers. The default target is the model's."""
+    if target is None:
+        try:
+            return read_truth(data, rows, schema, schema.target, threads)
+        except DtreeError as error:
+            advice = "If the answers are in another column, give target=."
+            raise DtreeError(f"{error} {advice}") from None
+    if type(target) is np.ndarray and target.shape == (rows,) and rows and schema.classes:
         positions = _looked_up(target, schema.classes, threads)
         if positions is not None:
             return slice(None), positions
@@ -25,10 +32,16 @@ def read_truth(
 
 
 def _looked_up(labels: Array, classes: Sequence[Label], threads: int | None) -> Array | None:
-    """None unless every label is a class. It is several times quicker than encoding them afresh."""
+    """None unless all are texts that name classes. It is far quicker than encoding them afresh."""
     names = np.array(classes, str)
-    if not (len(labels) and classes and names.tolist() == list(classes)):
+    if labels.dtype.kind not in "UO" or names.tolist() != list(classes):
         return None
+    if labels.dtype.kind == "O":
+        places = map({label: place for place, label in enumerate(classes)}.__getitem__, labels.flat)
+        try:
+            return np.fromiter(places, np.int32, len(labels)).astype(np.float64)
+        except (KeyError, TypeError):
+            return None
     order, positions = names.argsort(), np.empty(len(labels))
     in_order = names[order]
 

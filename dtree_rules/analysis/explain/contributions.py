@@ -5,6 +5,7 @@ child's. That move is credited to the column that the split tests.
 """
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from attrs import field, frozen
@@ -61,7 +62,7 @@ class Contributions(Result):
         ]
         rows = [("base", "", score.base), *rows, ("total", "", score.total)]
         largest = max(abs(amount) for *_, amount in rows) or 1
-        digits = max(0, 3 - int(f"{largest:e}".partition("e")[2] or 0))
+        digits = max(0, 3 - Decimal(largest).adjusted())  # four figures of the largest
         cells = ((name, value, f"{amount:+z.{digits}f}") for name, value, amount in rows)
         heading = [f"{spell(self.schema.target)}: {answer}", "", f"The {subject}, by {METHOD}:"]
         return "\n".join([*heading, *aligned(cells, left=(0, 1))])

@@ -38,13 +38,12 @@ def _value(feature: Feature, text: str) -> Label | None:
         read = feature.read(literal)
         if feature.kind != "category" or read is None or read in feature.codes:
             return literal
-    if feature.notation:
-        from dtree_rules.tables import as_column
-        from dtree_rules.tables.remembered import as_if_from_a_file
+    from dtree_rules.tables import as_column
+    from dtree_rules.tables.remembered import as_if_from_a_file
 
-        with suppress(DtreeError):  # `explain` has the better message
-            column = as_if_from_a_file(feature, as_column([text], feature.name), False)
-            return _cell(feature, column, 0)
+    with suppress(DtreeError):  # `explain` has the better message
+        column = as_if_from_a_file(feature, as_column([text], feature.name), is_from_pandas=False)
+        return _cell(feature, column, 0)
     return literal
 
 
