@@ -157,9 +157,9 @@ def test_an_empty_diff_keeps_its_columns():
 
 def test_a_table_inside_an_engine_is_refused():
     table = duckdb.sql("select 1 as x, 'a' as y")
-    with pytest.raises(dt.DtreeError, match=r"not on a DuckDB.*with \.df\(\)"):
+    with pytest.raises(dt.DtreeError, match="not a DuckDB.*fetchnumpy"):
         dt.evaluate(chain(2), table)
-    with pytest.raises(dt.DtreeError, match="not on a DuckDB"):
+    with pytest.raises(dt.DtreeError, match="not a DuckDB"):
         dt.diff(chain(2), chain(3), table)
 
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 _OPTION = re.compile(
     r"\b(sheet|columns|encoding|delimiter|quote|skip|header_rows|footer|decimal|date_order|missing"
-    r"|categorical|numeric|ordered|exact|caseless|ignore|text|keep|target|task)="
+    r"|categorical|numeric|ordered|exact|caseless|ignore|text|keep|target|task|bins)="
     r"(?:\[(.*?)\]|('.*?'|\".*?\"|\d+))?"
-    r"|^(?:(?:max|min|n)_\w+|seed|threads|alpha|class_weight)(?= must| is for)"
+    r"|^(?:(?:max|min|n)_\w+|seed|threads|bins|alpha|class_weight)(?= must| is for)"
     r"|(?<=takes )max_rules|(?<= and )max_depth"
 )
 

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Context, Option
 
@@ -14,6 +14,9 @@ from dtree_rules.cli.options import grouped
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Task
 from dtree_rules.notices import log, progress
+
+if TYPE_CHECKING:
+    from dtree_rules.tables import Table
 
 _COLUMNS, _GROWING, _PRUNING = "Columns", "Growing", "Pruning, for id3, c45 and cart"
 _MOST_RULES_BESIDE_FILES = 50
@@ -61,10 +64,9 @@ def run(
     min_samples_split: Annotated[int | None, grouped(_GROWING, "The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, grouped(_GROWING, "The fewest rows a rule.")] = None,
     min_gain: Annotated[float | None, grouped(_GROWING, "The least gain of a split.")] = None,
-    n_trees: Annotated[
-        int | None, grouped(_GROWING, "For forest: how many, 100 if unsaid.")
-    ] = None,
+    n_trees: Annotated[int | None, grouped(_GROWING, "For forest: 100 if unsaid.")] = None,
     max_features: Annotated[int | None, grouped(_GROWING, "For forest: columns a split.")] = None,
+    bins: Annotated[int | None, grouped(_GROWING, "For a folder: cuts to try a column.")] = None,
     seed: Annotated[int | None, grouped(_GROWING, "The source of chance, 0 if unsaid.")] = None,
     threads: Annotated[int | None, grouped(_GROWING, "By default, one a core.")] = None,
     prune: Annotated[
@@ -91,7 +93,7 @@ def run(
     show_depth: options.ShowDepth = None,
 ) -> None:
     """Learn rules from a table, print them, and write the model as code or JSON."""
-    from dtree_rules.tables import Roles, open_file
+    from dtree_rules.tables import open_file
 
     pictures = (".dot", ".svg", ".png") if method == "forest" else ()
     endings = [ending for ending in outputs.FORMS if ending not in pictures]
@@ -105,28 +107,25 @@ def run(
         "keep": options.names(*keep or []) or None,
         "class_weight": "balanced" if balanced else None,
     }
+    methods.check_for_source(given, is_folder=(is_folder := str(file) != "-" and file.is_dir()))
     settings = methods.settings(given)
 
-    progress("Reading")
-    lists = ("ignore", "categorical", "numeric", "exact", "caseless", "text")
-    named = {role: options.names(*context.params[role] or []) for role in lists}
-    roles = Roles(**named, ordered=options.orders(ordered or []))
-    with ThreadPoolExecutor(1) as meanwhile:  # numba is slow to import, and DuckDB frees the GIL
-        importing = meanwhile.submit(import_module, "dtree_rules.learning.held_out")
-        source = open_file(file, **options.reading(context))
-        table = source.table(roles)
-    held_out = importing.result()
-    tell(summary.lines(source, table, named["text"]))
+    if is_folder:
+        settings |= {role: options.names(*given[role] or []) for role in ("ignore", "categorical")}
+    table = file if is_folder else _read(context, file)
     progress("Learning")
-    learner = methods.learner(
-        given, validation and open_file(validation, **options.reading(context))
-    )
+    validation_rows = validation and open_file(validation, **options.reading(context))
+    learner = methods.learner(given, validation_rows)
     learned = learner(table, target, **settings)
     model = methods.rewritten(learned, rewrite)
     log.info("Task: %s. Learned %s.", model.schema.task, report.size(model))
     pages = [path for path in out or [] if path.suffix.lower() == ".html"]  # these show the score
     outputs.write(model, [path for path in out or [] if path not in pages], given)
-    score = held_out.estimate(model, learner, table, target, **settings) if estimate else None
+    score = None
+    if estimate and not is_folder:
+        from dtree_rules.learning import held_out
+
+        score = held_out.estimate(model, learner, table, target, **settings)
     outputs.write(model, pages, {"evaluation": score})
     sections = [
         report.importances(learned) if importances else [],
@@ -138,3 +137,19 @@ def run(
     elif not out:
         log.info("A forest is too long to print. Write it to a file with -o.")
     results().write("\n".join(filter(None, parts)))
+
+
+def _read(context: Context, file: Path) -> "Table":
+    """Read the file, and say how."""
+    from dtree_rules.tables import Roles, open_file
+
+    progress("Reading")
+    lists = ("ignore", "categorical", "numeric", "exact", "caseless", "text")
+    named = {role: options.names(*context.params[role] or []) for role in lists}
+    roles = Roles(**named, ordered=options.orders(context.params["ordered"] or []))
+    with ThreadPoolExecutor(1) as meanwhile:  # numba is slow to import, and DuckDB frees the GIL
+        meanwhile.submit(import_module, "dtree_rules.learning.held_out")
+        source = open_file(file, **options.reading(context))
+        table = source.table(roles)
+    tell(summary.lines(source, table, named["text"]))
+    return table

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import dtree_rules as dt
+from dtree_rules.cli.options import READING
 from dtree_rules.compiler.words import listing
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import Model
 
 _TEXTBOOK = ("id3", "c45", "cart")
 _FOR_ALL = (
-    *("task", "weights", "text", "max_words", "stop_words", "class_weight", "threads"),
+    *("task", "weights", "text", "max_words", "stop_words", "class_weight", "threads", "bins"),
     *("max_depth", "max_leaves", "min_samples_split", "min_samples_leaf", "min_gain"),
 )
 _FOR_SOME = {
@@ -22,13 +23,23 @@ _FOR_SOME = {
     "seed": ("auto", "rules", "forest"),
 }
 _PRUNING = dict.fromkeys(("prune", "alpha", "validation"), _TEXTBOOK)
+_FOR_FILES = (
+    *READING,
+    "numeric",
+    "ordered",
+    "exact",
+    "caseless",
+    "text",
+    "max_words",
+    "stop_words",
+)
 
 
 def settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords for the method's learner."""
     for key, methods in (_FOR_SOME | _PRUNING).items():
         if given[key] is not None and given["method"] not in methods:
-            raise DtreeError(f"--{key.replace('_', '-')} is for --method {listing(methods, 'or')}.")
+            raise DtreeError(f"{_flag(key)} is for --method {listing(methods, 'or')}.")
     if given["prune"] == "reduced-error" and given["validation"] is None:
         raise DtreeError("--prune reduced-error needs --validation FILE.")
     if given["importances"] and given["method"] == "rules":
@@ -36,6 +47,25 @@ def settings(given: Mapping[str, Any]) -> dict[str, Any]:
     if given["prune"] and given["alpha"] is not None:
         raise DtreeError("--alpha is a way to prune. Give it or --prune, not both.")
     return {key: given[key] for key in (*_FOR_ALL, *_FOR_SOME) if given[key] is not None}
+
+
+def check_for_source(given: Mapping[str, Any], *, is_folder: bool) -> None:
+    """A folder stays in DuckDB, where the options for reading and searching do not reach."""
+    if not is_folder:
+        if given["bins"] is not None:
+            raise DtreeError("--bins is for a folder. A file's columns are cut exactly.")
+        return
+    unfit = [_flag(key) for key in _FOR_FILES if given[key] not in (None, (), [])]
+    if given["prune"] == "cross-validation":
+        unfit.append("--prune cross-validation")
+    if unfit:
+        raise DtreeError(f"{listing(unfit)} cannot apply to a folder, only to one file.")
+    if (method := given["method"]) not in ("auto", "cart", "c45"):
+        raise DtreeError(f"--method {method} needs one file. A folder takes auto, cart or c45.")
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
 
 
 def learner(given: Mapping[str, Any], validation: Any) -> Callable[..., Model]:

@@ -22,10 +22,8 @@ def grouped(panel: str, description: str, *flags: str, metavar: str | None = Non
     return Option(*flags, help=description, rich_help_panel=panel, metavar=metavar)
 
 
-TableFile = Annotated[
-    Path,
-    Argument(metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or Excel; - is standard input."),
-]
+_FORMATS = "CSV, TSV, JSON Lines, Excel, Parquet or a folder of Parquet files; - is standard input."
+TableFile = Annotated[Path, Argument(metavar="FILE", help=_FORMATS)]
 ModelFile = Annotated[
     Path, Argument(metavar="MODEL", help="A model saved as .json, or rules in a .txt file.")
 ]
@@ -38,7 +36,7 @@ def _reading(kind: Any, description: str, metavar: str | None = None) -> Any:
     return Annotated[kind | None, grouped(panel, description, metavar=metavar)]
 
 
-_READING = {
+READING = {
     "sheet": _reading(str, "A workbook's sheet, by name or number."),
     "columns": _reading(str, "Names, for a file with no header.", "A,B"),
     "encoding": _reading(str, "Such as utf-8, cp1252 or gbk."),
@@ -100,12 +98,12 @@ def reads_tables(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def run(**given: Any) -> Any:
-        return command(**{name: value for name, value in given.items() if name not in _READING})
+        return command(**{name: value for name, value in given.items() if name not in READING})
 
     own = signature(command)
     extra = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _READING.items()
+        for name, annotation in READING.items()
     ]
     vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *extra])
     return run
@@ -115,7 +113,7 @@ def reading(context: Context) -> dict[str, Any]:
     """The keywords of `read_table`, for a command that `reads_tables`."""
     given = context.params
     return {
-        **{option: given[option] for option in _READING},
+        **{option: given[option] for option in READING},
         "columns": given["columns"] and names(given["columns"]),
         "delimiter": given["delimiter"] and given["delimiter"].replace(r"\t", "\t"),
         "missing": given["missing"] or (),

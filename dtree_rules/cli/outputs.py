@@ -49,6 +49,8 @@ def check(outputs: Iterable[Path], inputs: Iterable[Path], endings: Iterable[str
             raise DtreeError(f"Cannot write {path}: there is no folder {path.parent}.")
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise DtreeError(f"Cannot write {path}: it is an input.")
+        if any(each.is_dir() and path.resolve().is_relative_to(each.resolve()) for each in inputs):
+            raise DtreeError(f"Cannot write {path}: every file in that folder is an input.")
 
 
 def require_dialect(outputs: Iterable[Path], dialect: str | None) -> None:

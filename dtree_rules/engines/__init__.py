@@ -1,26 +1,22 @@
 """Tables that stay inside DuckDB or Spark."""
 
-import os
 from pathlib import Path
 
 from dtree_rules.engines.engine import Engine
+from dtree_rules.tables import Data
+from dtree_rules.tables.large import large_kind
 
 __all__ = ["Engine", "as_engine"]
 
 
-def as_engine(data: object, threads: int | None = None) -> Engine | None:
+def as_engine(data: Data, threads: int | None = None) -> Engine | None:
     """The engine for a DuckDB relation, a folder of Parquet files or a Spark frame."""
-    kind = type(data)
-    if kind.__module__.startswith("pyspark.sql") and kind.__name__ == "DataFrame":
+    if not (kind := large_kind(data)):
+        return None
+    if kind == "Spark frame":
         from dtree_rules.engines.spark import Spark
 
         return Spark(data)
-    if kind.__name__ == "DuckDBPyRelation":
-        from dtree_rules.engines.duckdb import DuckDB
+    from dtree_rules.engines.duckdb import DuckDB
 
-        return DuckDB(data, threads)
-    if isinstance(data, str | os.PathLike) and os.path.isdir(data):  # noqa: PTH112 - never raises
-        from dtree_rules.engines.duckdb import DuckDB
-
-        return DuckDB.of_folder(Path(data), threads)
-    return None
+    return DuckDB.of_folder(Path(data), threads) if kind == "folder" else DuckDB(data, threads)

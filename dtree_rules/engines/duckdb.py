@@ -11,8 +11,8 @@ import duckdb
 from attrs import evolve, frozen
 
 from dtree_rules.engines.engine import Engine, Type
-from dtree_rules.errors import DtreeError
 from dtree_rules.tables import Data, Floats
+from dtree_rules.tables.database import connect, explained, parquet_folder
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(["float", "double", "decimal"], "float"),
@@ -39,19 +39,8 @@ class DuckDB(Engine):
 
     @classmethod
     def of_folder(cls, folder: Path, threads: int | None) -> Self:
-        """Every file counts, but for those that writers hide behind `_` or a dot."""
-        inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-        files = [path for path in inside if not any(part[0] in "_." for part in path.parts)]
-        if not files:
-            raise DtreeError(f"The folder {folder} holds no Parquet files.")
-        paths = [glob.escape(str(folder.resolve() / path)) for path in files]
-        is_partitioned = all("=" in str(path.parent) for path in files)
-        with _explained():
-            database = _connect(threads)
-            found = database.read_parquet(
-                paths, union_by_name=True, hive_partitioning=is_partitioned
-            )
-        return cls(found, threads)
+        with explained():
+            return cls(connect(threads=threads).sql(f"FROM {parquet_folder(folder)}"), threads)
 
     def types(self) -> list[tuple[str, Type]]:
         kinds = (_TYPES.get(each.id, "other") for each in self.native.types)
@@ -80,25 +69,25 @@ class DuckDB(Engine):
         return evolve(self, native=self.native.filter(condition))
 
     def row(self) -> dict[str, Any]:
-        with _explained():
+        with explained():
             return dict(zip(self.native.columns, self.native.fetchall()[0], strict=True))
 
     def rows(self) -> Data:
-        with _explained():
+        with explained():
             return self.native.distinct().fetchnumpy()
 
     def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
         names = ", ".join(f"k{i}" for i in range(len(keys)))
         keyed = self.native.project("*, " + _listed({f"k{i}": key for i, key in enumerate(keys)}))
         query = f"SELECT coalesce({names}) AS key, {_listed(aggregates)} FROM keyed"
-        with _explained():
+        with explained():
             return keyed.query("keyed", f"{query} GROUP BY GROUPING SETS ({names})").fetchnumpy()
 
     @contextmanager
     def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
-        with TemporaryDirectory() as folder, _connect(self.threads) as database:
+        with TemporaryDirectory() as folder, connect(threads=self.threads) as database:
             path = str(Path(folder, "bins.parquet"))
-            with _explained():
+            with explained():
                 self._bisected(cuts).write_parquet(path)
             stored = database.read_parquet(
                 glob.escape(path), file_row_number=True, hive_partitioning=False
@@ -122,15 +111,8 @@ class DuckDB(Engine):
     def with_columns(self, expressions: Mapping[str, str]) -> Any:
         own = map(_named, self.native.columns, self._columns())
         added = map(_named, expressions, expressions.values())
-        with _explained():
+        with explained():
             return self.native.select(*own).select(duckdb.StarExpression(), *added)
-
-
-def _connect(threads: int | None) -> duckdb.DuckDBPyConnection:
-    # The file cache would grow with the table.
-    config: dict[str, Any] = {"enable_external_file_cache": False, "temp_directory": ""}
-    config |= {"autoinstall_known_extensions": False} | ({"threads": threads} if threads else {})
-    return duckdb.connect(config=config).execute("SET enable_progress_bar = false")
 
 
 def _named(name: str, sql: str) -> duckdb.Expression:
@@ -139,11 +121,3 @@ def _named(name: str, sql: str) -> duckdb.Expression:
 
 def _listed(expressions: Mapping[str, str]) -> str:
     return ", ".join(f"{sql} AS {name}" for name, sql in expressions.items())
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except duckdb.Error as error:
-        raise DtreeError(f"DuckDB: {str(error).splitlines()[0]}") from error

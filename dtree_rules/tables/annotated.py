@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Label
 from dtree_rules.notices import progress
+from dtree_rules.tables.database import literal
 from dtree_rules.tables.files import OpenFile
-from dtree_rules.tables.scratch import literal
 
 _CELLS_AT_ONCE = 5_000_000
 _TYPES: dict[frozenset[type], str] = {

@@ -12,6 +12,7 @@ from dtree_rules.tables.columns import UnsupportedCells, as_categories
 from dtree_rules.tables.file_table import FileTable
 from dtree_rules.tables.files import OpenFile, open_file
 from dtree_rules.tables.frames import Frame, as_frame
+from dtree_rules.tables.large import require_in_memory
 from dtree_rules.tables.options import Roles
 from dtree_rules.tables.remembered import as_if_from_a_file
 from dtree_rules.tables.table import Column, Table, look_up
@@ -33,6 +34,7 @@ def as_table(
     only: Collection[Name] | None = None,
 ) -> Table:
     """Encode every column but the ignored ones, which may hold anything."""
+    require_in_memory(data)
     roles = Roles(ignore=ignore, categorical=categorical, text=text)
     if isinstance(data, str | PathLike):
         data = open_file(data, columns=None if columns is None else list(columns))
@@ -55,6 +57,7 @@ def as_table(
 
 def opened(data: Data) -> Data:
     """The same data, ready to be asked for columns more than once."""
+    require_in_memory(data)
     return open_file(data) if isinstance(data, str | PathLike) else data
 
 

@@ -12,11 +12,12 @@ from attrs import evolve, frozen
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.cells import Cells, Field, Origin
+from dtree_rules.tables.database import literal
 from dtree_rules.tables.encodings import blocks
 from dtree_rules.tables.frames import checked_names
 from dtree_rules.tables.layout import Layout, find_layout
 from dtree_rules.tables.options import Options
-from dtree_rules.tables.scratch import Scratch, literal
+from dtree_rules.tables.scratch import Scratch
 
 
 class BrokenQuotes(DtreeError):  # noqa: N818

@@ -11,6 +11,7 @@ from dtree_rules.errors import DtreeError
 from dtree_rules.tables.cells import Cells
 from dtree_rules.tables.delimited import read_delimited
 from dtree_rules.tables.encodings import as_utf8
+from dtree_rules.tables.large import large_kind
 from dtree_rules.tables.options import Options
 from dtree_rules.tables.records import read_json, read_parquet
 from dtree_rules.tables.scratch import Scratch
@@ -32,10 +33,12 @@ def opened(path: Path) -> io.BufferedReader:
 
 def read_cells(source: Path | bytes, options: Options) -> Cells:
     scratch = Scratch()
+    if isinstance(source, Path) and source != STANDARD_INPUT and large_kind(source):
+        return read_parquet(source, options, scratch)
     path = _unpacked(_on_disk(source, scratch), scratch)
-    if _head(path).startswith(_WORKBOOKS):
+    if (head := _head(path)).startswith(_WORKBOOKS):
         return read_workbook(path, options, scratch)
-    if re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", _head(path)):
+    if re.match(rb"PAR1[\x00-\x08\x0e-\x1f]", head):
         return read_parquet(path, options, scratch)
     path, encoding = as_utf8(path, options.encoding, scratch)
     if options.delimiter is None and _JSON.match(_head(path)):

@@ -5,21 +5,25 @@ from pathlib import Path
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.tables.cells import Cells, Field, Origin
+from dtree_rules.tables.database import literal, parquet_folder
 from dtree_rules.tables.frames import checked_names
 from dtree_rules.tables.options import Options
-from dtree_rules.tables.scratch import Scratch, literal
+from dtree_rules.tables.scratch import Scratch
 
 _FOR_GRIDS = ("sheet", "columns", "delimiter", "quote", "skip", "header_rows", "footer")
 _MOST_KEYS = 100_000
 
 
 def read_parquet(path: Path, options: Options, scratch: Scratch) -> Cells:
+    """One file, or a folder of them."""
     options.refuse("Parquet", "encoding", *_FOR_GRIDS)
-    address = scratch.address(path)
     scratch.run("SET TimeZone = 'UTC'")
-    scan = f"read_parquet({address}, hive_partitioning = false)"
-    types = [kind for _, kind, *_ in scratch.run(f"DESCRIBE FROM {scan}")]
-    names = checked_names(_top_level_names(address, scratch))
+    address = None if path.is_dir() else scratch.address(path)
+    scan = (
+        f"read_parquet({address}, hive_partitioning = false)" if address else parquet_folder(path)
+    )
+    given, types, *_ = zip(*scratch.run(f"DESCRIBE FROM {scan}"), strict=True)
+    names = checked_names(_top_level_names(address, scratch) if address else given)
     fields = [_typed(f"c{i}", kind, options.decimal) for i, kind in enumerate(types)]
     source = f"(FROM {scan} AS file({', '.join(field.value for field in fields)}))"
     return Cells(scratch, source, dict(zip(names, fields, strict=True)), Origin("Parquet"))
@@ -28,9 +32,8 @@ def read_parquet(path: Path, options: Options, scratch: Scratch) -> Cells:
 def _top_level_names(address: str, scratch: Scratch) -> list[str]:
     """A query would rename those that differ only in case."""
     names, nested = [], 0
-    for name, children in scratch.run(f"SELECT name, num_children FROM parquet_schema({address})")[
-        1:
-    ]:
+    _root, *entries = scratch.run(f"SELECT name, num_children FROM parquet_schema({address})")
+    for name, children in entries:
         names += [] if nested else [name]
         nested += (children or 0) - bool(nested)
     return names

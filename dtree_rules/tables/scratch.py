@@ -5,33 +5,34 @@ import re
 import shutil
 import weakref
 from collections.abc import Iterable
+from functools import cached_property
 from io import BufferedIOBase
 from itertools import count
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from dtree_rules.errors import DtreeError
+from dtree_rules.tables.database import connect, explained, literal
 
 
 class Scratch:
-    """Both are removed when nothing refers to this any longer."""
+    """Each is made when first needed, and removed when nothing refers to this any longer."""
 
     def __init__(self) -> None:
-        import duckdb
-
-        self.folder = Path(mkdtemp(prefix="dtree-rules-"))
         self._numbers = count()
-        self.database = duckdb.connect(
-            config={
-                "temp_directory": str(self.folder / "spilled"),
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-            }
-        )
-        weakref.finalize(self, _remove, self.database, self.folder)
-        self.run("SET enable_progress_bar = false")
-        self.run("SET disabled_optimizers = 'common_subexpressions'")  # quadratic in the columns
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = Path(mkdtemp(prefix="dtree-rules-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+    @cached_property
+    def database(self) -> Any:
+        database = connect(spill_to=self.folder / "spilled")
+        weakref.finalize(self, database.close)  # the later finalizer runs first
+        database.execute("SET disabled_optimizers = 'common_subexpressions'")  # quadratic in width
+        return database
 
     def new_name(self) -> str:
         return f"part{next(self._numbers)}"
@@ -53,40 +54,12 @@ class Scratch:
         return literal(glob.escape(str(path)))
 
     def run(self, sql: str) -> list[Any]:
-        rows: list[Any] = self._answer(sql, "fetchall")
-        return rows
+        with explained():
+            return list(self.database.execute(sql).fetchall())
 
     def arrays(self, expressions: Iterable[str], source: str) -> list[Any]:
         """An array for each expression, masked where it is NULL."""
         named = ", ".join(f"{each} AS a{place}" for place, each in enumerate(expressions))
-        return list(self._answer(f"SELECT {named} FROM {source}", "fetchnumpy").values())
-
-    def _answer(self, sql: str, fetch: str) -> Any:
-        import duckdb
-
-        try:
-            return getattr(self.database.execute(sql), fetch)()
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
-        except duckdb.OutOfMemoryException:
-            raise MemoryError from None
-        except duckdb.Error as error:
-            cause = re.sub(r' (in )?(file )?(["\'])/.*?\3', "", str(error).splitlines()[0])
-            raise DtreeError(f"The file cannot be read. {cause}") from None
-
-
-def literal(text: str) -> str:
-    """SQL for a string. Binding it as a parameter would make DuckDB import pandas."""
-    quoted = "'" + text.replace("'", "''") + "'"
-    return quoted.replace("\0", "' || chr(0) || '")
-
-
-def literals(texts: Iterable[str]) -> str:
-    return ", ".join(map(literal, texts))
-
-
-def _remove(database: Any, folder: Path) -> None:
-    database.close()
-    shutil.rmtree(folder, ignore_errors=True)
+        with explained():
+            found = self.database.execute(f"SELECT {named} FROM {source}").fetchnumpy()
+        return list(found.values())

@@ -16,8 +16,8 @@ from dtree_rules.model.schema import Name
 from dtree_rules.model.times import RANGES
 from dtree_rules.tables.cells import Cells, Field
 from dtree_rules.tables.columns import EXACT_INTEGERS
+from dtree_rules.tables.database import literal, literals
 from dtree_rules.tables.numerals import OTHER, marks_that_fit, unit_of, without_unit
-from dtree_rules.tables.scratch import literal, literals
 from dtree_rules.tables.spellings import MARKERS, Spelt
 from dtree_rules.tables.table import Column
 

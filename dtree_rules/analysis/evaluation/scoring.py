@@ -9,8 +9,6 @@ from dtree_rules.analysis.evaluation import Evaluation, Scores
 from dtree_rules.analysis.evaluation.checks import Hits
 from dtree_rules.analysis.evaluation.drift import Errors
 from dtree_rules.analysis.evaluation.truth import read_truth
-from dtree_rules.engines import as_engine
-from dtree_rules.errors import DtreeError
 from dtree_rules.kernels.layout import Array
 from dtree_rules.kernels.tallies import SQUARE, add_errors, count_classes
 from dtree_rules.learning.examples import Target
@@ -32,7 +30,7 @@ def evaluate(
     `target` is a column or a sequence of answers; by default, the column that the model predicts.
     """
     trees_of(model)
-    data, schema = _in_memory(data), model.schema
+    data, schema = opened(data), model.schema
     ask: Any = predict if isinstance(model, Ensemble) else predict_rule
     given = ask(model, data, threads=threads)
     rows = len(given)
@@ -48,20 +46,10 @@ def evaluate(
 
 def rows_by_rules(old: Tree, new: Tree, data: Data) -> dict[tuple[int, int], int]:
     """How many rows each pair of rules answers."""
-    data = _in_memory(data)
+    data = opened(data)
     pairs = predict_rule(old, data).astype(np.int64) << 32 | predict_rule(new, data)
     distinct, counts = (each.tolist() for each in np.unique(pairs, return_counts=True))
     return {divmod(pair, 1 << 32): count for pair, count in zip(distinct, counts, strict=True)}
-
-
-def _in_memory(data: Data) -> Data:
-    if as_engine(data):
-        raise DtreeError(
-            "Rules are counted on one file or a frame in memory, not on a DuckDB or Spark table or "
-            "a folder. Give the rows or a sample as a frame, with .df() or .toPandas(), or as one "
-            "Parquet file."
-        )
-    return opened(data)
 
 
 def _of_classes(model: Model, given: Array, truth: Array, threads: int | None) -> dict[str, Any]:

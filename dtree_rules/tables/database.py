@@ -1,0 +1,62 @@
+"""A private DuckDB: opening one, writing for it, and telling what went wrong in it."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dtree_rules.errors import DtreeError
+
+
+def connect(*, threads: int | None = None, spill_to: Path | None = None) -> Any:
+    import duckdb
+
+    config: dict[str, Any] = {
+        "temp_directory": str(spill_to or ""),
+        "enable_external_file_cache": False,  # it would grow with the table
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+    }
+    database = duckdb.connect(config=config | ({"threads": threads} if threads else {}))
+    return database.execute("SET enable_progress_bar = false")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """DuckDB's errors as ours, naming each file without the folders above it."""
+    import duckdb
+
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    except duckdb.Error as error:
+        cause = re.sub(r"""(["'])/[^"']*/""", r"\1", str(error).splitlines()[0])
+        raise DtreeError(f"The table cannot be read. {cause}") from None
+
+
+def literal(text: str) -> str:
+    """SQL for a string. Binding it as a parameter would make DuckDB import pandas."""
+    quoted = "'" + text.replace("'", "''") + "'"
+    return quoted.replace("\0", "' || chr(0) || '")
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def parquet_folder(folder: Path) -> str:
+    """SQL for the rows of every file, but for those that writers hide behind `_` or a dot."""
+    inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    files = [path for path in inside if not any(part[0] in "_." for part in path.parts)]
+    if not files:
+        raise DtreeError(f"The folder {folder} holds no Parquet files.")
+    paths = literals(glob.escape(str(folder.resolve() / path)) for path in files)
+    is_partitioned = all("=" in str(path.parent) for path in files)
+    return f"read_parquet([{paths}], union_by_name = true, hive_partitioning = {is_partitioned})"
