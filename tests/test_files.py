@@ -6,6 +6,7 @@ import io
 import pickle
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -144,6 +145,9 @@ def test_categorical_codes_are_numbers_as_in_pandas(save):
         ("a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         ("a,,c\n1,2,3\n", "Column 2 has no name"),
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "Line 1 .*columns="),
+        ("39,private,77516\n50,state,83311\n", "Line 1 .*columns="),
+        ("2026-01-01,rain\n2026-01-02,sun\n", "Line 1 .*columns="),
+        ("red,big,no\nred,small,yes\nblue,big,no\n", "Line 1 .*columns="),
         ('a,b\n1,"open\n2,x\n', "Line 2 .*quote="),
         ('a,b\n1,"\n2,x\n3,"\n', "1 rows if .* but 3 .*quote="),
         ('a,b\n"1,2",x\n"3,4",y\n', "decimal="),
@@ -218,6 +222,15 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, pairs, de
     assert [tuple(x or "" for x in row) for row in zip(*found.values(), strict=True)] == rows
 
 
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(["a", "é", "", " ", "\t", '"a,"', '""', '"a""b"', ' "a"', 'a"'])))
+def test_a_short_file_is_split_as_duckdb_splits_it(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("csv") / "table.csv"
+    path.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in pairwise(texts)), "utf-8")
+    cells = open_file(path, delimiter=",", quote='"').cells
+    assert cells.sample == cells.stored().sample
+
+
 def test_quotes_in_a_tsv_may_be_ordinary(save):
     table = read_table(save('ham\t"Hi" she said\nspam\t"Win\n'), columns=["label", "text"])
     assert contents(table)["text"] == ['"Hi" she said', '"Win']
@@ -283,12 +296,15 @@ def test_a_header_alone_is_no_rows(save):
 
 
 def test_libraries_are_imported_only_when_needed(save):
+    long = save(one_column(range(3000)), "long.csv")
     script = f"""
 import sys
 from dtree_rules.tables import as_table
 as_table({{"x": [1, "a"]}})
 assert not {{"duckdb", "chardet", "narwhals"}} & set(sys.modules)
 as_table({str(save(CLEAN))!r})
+assert not {{"duckdb", "chardet"}} & set(sys.modules)
+as_table({str(long)!r})
 assert not {{"pandas", "polars", "pyarrow", "numba"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

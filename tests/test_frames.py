@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from helpers import contents
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -329,3 +330,14 @@ def test_a_column_agrees_with_its_cells_read_one_by_one(feature, cells, kind):
             aligned(*arguments)
     else:
         assert_array_equal(aligned(*arguments)[0][0], expected)
+
+
+@pytest.mark.parametrize(
+    "last", [2.5, 1, True, None, "3", 2**53 + 1, pytest.param(10**400, id="huge")]
+)
+def test_many_rows_or_records_are_read_as_their_columns_are(last):
+    columns = {"x": [*range(2, 300), last], "y": [0.5] * 299}
+    rows = list(zip(*columns.values(), strict=True))
+    expected = repr(contents(as_table(columns)))
+    assert repr(contents(as_table(rows, columns=columns))) == expected
+    assert repr(contents(as_table([{"x": x, "y": y} for x, y in rows]))) == expected

@@ -157,9 +157,13 @@ STARTS = {
     "thousands": ["1.234,5", "2"],
     "dates": ["2026-01-02", "1969-12-31 23:59:59.5"],
     "zoned": ["2026-01-02T03:04:05Z", "2026-01-02 03:04:05-05:30"],
+    "day first": ["31.01.2026", "1.2.2026 3:04", "NA", "02.03.1969 23:59:59"],
+    "month first": ["1/31/2026 00:00", "02/03/2026"],
+    "either first": ["01/02/2026", "3/4/2026"],
     "words": ["it's", "b", ""],
 }
 ENDS = [" 2 ", "2.5", "1e400", "007", "-01", "1_000", "1,234.5", "?", "$3", 2**53 + 1, "2026-02-30"]
+ENDS += ["0.", "-0.5e1", "-1_0", "13/1/2026", "30.02.2026", "1/1/0001 24:00"]
 
 
 @pytest.mark.parametrize("start", STARTS.values(), ids=STARTS)
@@ -187,6 +191,9 @@ SALES = "region,units,price\n" + "".join(f"r{i % 3},{i},{i}.5\n" for i in range(
     ("text", "option", "value"),
     [
         (SALES + "Total,21,\n", "footer", 1),
+        (SALES + "Total,20,23\n", "footer", 1),
+        (SALES + "Total sales,21,4\n", "footer", 1),
+        (SALES + "Average,3.5,4\n", "footer", 1),
         (SALES + ",21,24\n\n", "footer", 1),
         (SALES + "\nSource: the tills\nAll rights reserved", "footer", 2),
         (SALES + ",provisional,\n,,\n", "footer", 1),
@@ -198,6 +205,31 @@ def test_a_row_that_is_not_data_stops_the_reading(save, text, option, value):
         dt.read_table(save(text))
     found = contents(dt.read_table(save(text), **{option: value}))
     assert found == contents(dt.read_table(save(SALES)))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Alien,8 Heat,7 Up,8 Total_Recall,7",
+        "good,1 good,5 poor,3 average,2",
+        "none,0,a partial,20,b partial,50,a total,900,b",
+        "2,a 3,b 4,c 5more,d",
+        "<1,a 1,b 2,c 3,d",
+        "unknown,a 1,b 2,a 3,b",
+    ],
+)
+def test_an_ordinary_first_or_last_row_is_data(save, rows):
+    lines = [row.replace("_", " ") for row in rows.split()]
+    header = ",".join("xyz"[: lines[0].count(",") + 1])
+    assert len(dt.read_table(save("\n".join([header, *lines])))) == 4
+
+
+def test_a_long_and_wide_file_is_read_as_its_parts_are(save):
+    lines = [",".join(["a", cell] * 40) + "\n" for cell in ("-0.5", "12", "NA")]
+    header, last = ",".join(f"c{i}" for i in range(80)) + "\n", "b,007" + ",b,1" * 39
+    short = contents(dt.read_table(save(header + "".join(lines) + last), footer=0))
+    long = contents(dt.read_table(save(header + "".join(lines) * 300 + last), footer=0))
+    assert long == {name: column[:3] * 300 + column[3:] for name, column in short.items()}
 
 
 def test_a_row_that_only_looks_like_totals_can_be_kept(save):

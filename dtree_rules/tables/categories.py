@@ -20,6 +20,9 @@ def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) ->
     """Categories, in which spellings that differ only in case or spacing are one."""
     spellings = spelt.spellings
     caseless = not _case_has_meaning(spellings) if caseless is None else caseless
+    notation = Notation(exact=not caseless)
+    if not preferred and _are_plainly_apart(spellings):
+        return evolve(from_codes(spelt.name, spellings, spelt.codes), notation=notation)
     key = folded if caseless else spaced
     keys = list(map(key, spellings))
     labels = _commonest(spelt, keys)
@@ -28,7 +31,7 @@ def words(spelt: Spelt, caseless: bool | None, preferred: Sequence[str] = ()) ->
     pairs = (pair for pair in zip(spellings, labels, strict=True) if pair[0] != pair[1])
     aliases = tuple(sorted(pair for pair in pairs if pair[0] not in preferred))
     column = from_codes(spelt.name, labels, spelt.codes)
-    return evolve(column, aliases=aliases, notation=Notation(exact=not caseless))
+    return evolve(column, aliases=aliases, notation=notation)
 
 
 def tell_of_spellings(columns: Iterable[Column], settled: Collection[Name]) -> None:
@@ -55,6 +58,13 @@ def spaced(spelling: str) -> str:
 
 def folded(spelling: str) -> str:
     return spaced(spelling).casefold()
+
+
+def _are_plainly_apart(spellings: Sequence[str]) -> bool:
+    """Whether there is nothing to trim or merge, told at once for a million identifiers."""
+    joined = f" {' '.join(spellings)} "
+    is_tidy = joined.isascii() and joined.isprintable() and "  " not in joined
+    return is_tidy and len(set(map(str.lower, spellings))) == len(spellings)
 
 
 def _case_has_meaning(spellings: Collection[str]) -> bool:

@@ -1,8 +1,8 @@
 """A file of any format, as a query that gives the text of its cells."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from attrs import evolve, frozen
@@ -40,6 +40,23 @@ class Origin:
     title_lines: int = 0
 
 
+@frozen
+class Head:
+    """The first cells of each column, by the SQL for its text."""
+
+    columns: Mapping[str, Sequence[str | None]]
+    is_whole: bool
+
+    @classmethod
+    def of(cls, texts: Sequence[str], rows: Sequence[Sequence[str | None]]) -> Self:
+        columns: Any = zip(*rows, strict=True) if rows else [()] * len(texts)
+        return cls(dict(zip(texts, columns, strict=True)), len(rows) < rows_in_head(len(texts)))
+
+
+def rows_in_head(width: int) -> int:
+    return min(max(_SAMPLE_CELLS // width, 200), 2_500)
+
+
 @frozen(slots=False)
 class Cells:
     scratch: Scratch
@@ -51,27 +68,32 @@ class Cells:
     """To call after a pass over the source: it raises an error if any line was rejected."""
     incomplete: Collection[Name] = ()
     """The keys that some records lack."""
+    head: Head | None = None
+    """Given where it could be had without a query."""
+
+    @cached_property
+    def _head(self) -> Head:
+        if self.head:
+            return self.head
+        texts = [field.text for field in self.fields.values()]
+        query = f"SELECT {', '.join(texts)} FROM {self.source} LIMIT {rows_in_head(len(texts))}"
+        if (head := Head.of(texts, self.scratch.run(query))).is_whole:
+            self.verify()
+        return head
 
     @cached_property
     def sample(self) -> dict[Name, Sequence[str | None]]:
         """The first cells of each column."""
-        texts = ", ".join(field.text for field in self.fields.values())
-        rows = self.scratch.run(f"SELECT {texts} FROM {self.source} LIMIT {self._glance}")
-        if len(rows) < self._glance:
-            self.verify()
-        columns: Any = zip(*rows, strict=True) if rows else [()] * len(self.fields)
-        return dict(zip(self.fields, columns, strict=True))
+        return {name: self._head.columns[field.text] for name, field in self.fields.items()}
 
     @property
     def is_short(self) -> bool:
         """Whether the sample is all there is."""
-        return len(next(iter(self.sample.values()))) < self._glance
-
-    @property
-    def _glance(self) -> int:
-        return min(max(_SAMPLE_CELLS // len(self.fields), 200), 2_500)
+        return self._head.is_whole
 
     def count(self) -> int:
+        if self.head and self.head.is_whole:
+            return len(next(iter(self.head.columns.values())))
         [(rows,)] = self.scratch.run(f"SELECT count(*) FROM {self.source}")
         self.verify()
         return int(rows)
@@ -121,7 +143,7 @@ class Cells:
         table = self.scratch.new_name()
         self.scratch.run(f"CREATE TABLE {table} AS FROM {self.source}")
         self.verify()
-        return evolve(self, source=table, verify=lambda: None)
+        return evolve(self, source=table, verify=lambda: None, head=None)
 
     def part(self, start: int, stop: int) -> "Cells":
         """Some of the rows that were `stored`."""

@@ -1,5 +1,6 @@
 """One list, array or series, encoded as a column."""
 
+import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
@@ -20,6 +21,7 @@ EXACT_INTEGERS = 2**53
 SHORT_SERIES = 4_000
 """Up to this length, a Python list is quicker than starting a frame library's engine."""
 NUMBER_TYPES = {int, float, np.int64, np.float64, type(None)}
+_PLAIN_TYPE = re.compile(r"u?int(8|16|32|64)|float(32|64)?|double")
 
 
 class UnsupportedCells(DtreeError):  # noqa: N818
@@ -49,7 +51,8 @@ def as_categories(column: Column) -> Column:
     """The column with each distinct number as a label: whole ones as ints, dates as text."""
     if column.categories is not None:
         return column
-    values = column.dense().values
+    column = column.dense()
+    values = column.values
     low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
     is_small = not column.clock and -(2**15) <= low <= high < 2**15
     if is_small and ((whole := values.astype(np.intp)) == values).all():
@@ -57,13 +60,7 @@ def as_categories(column: Column) -> Column:
         occurs = np.bincount(whole) > 0  # counting is many times quicker than sorting
         labels = np.flatnonzero(occurs) + int(low)
         positions = (occurs.cumsum() - 1.0).take(whole)
-        return Column(
-            column.name,
-            positions,
-            tuple(labels.tolist()),
-            column.optional,
-            notation=column.notation,
-        )
+        return evolve(column, values=positions, categories=tuple(labels.tolist()))
     distinct, codes = np.unique(values, return_inverse=True)
     cells = distinct.tolist()
     if column.clock:
@@ -190,6 +187,11 @@ def _from_series(name: Name, native: Any) -> Column:
 
     if not hasattr(native, "__arrow_c_stream__"):  # narwhals takes Arrow arrays only in chunks
         native = sys.modules["pyarrow"].chunked_array([native])
+    kind = str(getattr(native, "dtype", None) or getattr(native, "type", None)).lower()
+    if _PLAIN_TYPE.fullmatch(kind):  # narwhals would cost more than predicting a short column does
+        array = native.to_numpy()
+        if "int" not in kind or array.dtype.kind != "f":  # gaps would have rounded the integers
+            return _from_array(name, array)
     series = nw.from_native(native, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
         return _from_array(name, np.asarray(native))  # a frame, which must have one column

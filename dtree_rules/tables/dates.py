@@ -60,10 +60,8 @@ def read_moments(
     parts = [_BEFORE_TIME.split(text.lower(), maxsplit=1) for text in texts]
     clock = {text: _time(text) for text in {part[1] for part in parts if part[1:]}}
     times = [clock[part[1]] if part[1:] else (0.0, None) for part in parts]
-    days = (
-        _days(name, list(dict.fromkeys(part[0] for part in parts)), order) if all(times) else None
-    )
-    if days is None:
+    distinct = list(dict.fromkeys(part[0] for part in parts))
+    if not all(times) or (days := _days(name, distinct, order)) is None:
         return None
     starts, order = days
     known = [each for each in times if each]

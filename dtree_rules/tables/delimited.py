@@ -1,8 +1,13 @@
-"""CSV and TSV, parsed by DuckDB. Every row is read, or an error says which line is wrong."""
+"""CSV and TSV. Every row is read, or an error says which line is wrong.
 
+DuckDB parses the file, unless it is short and plain, and so is read before DuckDB could start.
+"""
+
+import csv
 import mmap
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,7 +16,7 @@ from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Name
-from dtree_rules.tables.cells import Cells, Field, Origin
+from dtree_rules.tables.cells import Cells, Field, Head, Origin, rows_in_head
 from dtree_rules.tables.database import literal
 from dtree_rules.tables.encodings import blocks
 from dtree_rules.tables.frames import checked_names
@@ -36,7 +41,8 @@ def read_delimited(path: Path, options: Options, scratch: Scratch, encoding: str
     layout = find_layout(path, options)
     body = _body(path, layout, options.footer, scratch)
     cells = _parsed(body, layout, layout.quote, scratch)
-    if options.quote is None and any(b'"' in block for block in blocks(body.path)):
+    is_read = cells.head and cells.head.is_whole
+    if options.quote is None and not is_read and any(b'"' in block for block in blocks(body.path)):
         cells = _with_quotes_settled(cells, body, layout)
     form = "TSV" if layout.delimiter == "\t" else "CSV"
     origin = Origin(form, encoding, layout.delimiter, title_lines=layout.title_lines)
@@ -73,7 +79,7 @@ def _parsed(body: Body, layout: Layout, quote: str, scratch: Scratch) -> Cells:
     """The columns go by their positions."""
     fields = [f"c{i}" for i in range(len(layout.header))]
     types = ", ".join(f"{field}: 'VARCHAR'" for field in fields)
-    any_text = ", ".join(f"nullif(trim({field}), '')" for field in fields)
+    is_filled = f"trim(concat({', '.join(fields)})) <> ''"
     rejects = scratch.new_name()
     source = f"""(
         FROM read_csv(
@@ -82,7 +88,7 @@ def _parsed(body: Body, layout: Layout, quote: str, scratch: Scratch) -> Cells:
             quote = {literal(quote)}, escape = {literal(quote)},
             auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
             allow_quoted_nulls = false, rejects_table = '{rejects}', rejects_scan = '{rejects}s'
-        ) WHERE CASE WHEN c0 >= '!' OR c0 = '' THEN true ELSE coalesce({any_text}) NOTNULL END
+        ) WHERE CASE WHEN c0 >= '!' OR c0 = '' THEN true ELSE {is_filled} END
     )"""
 
     def verify() -> None:
@@ -97,7 +103,30 @@ def _parsed(body: Body, layout: Layout, quote: str, scratch: Scratch) -> Cells:
             raise _rejection(f"Line {line:,} ({row.strip()[:40]!r})", fault, len(fields))
 
     by_place: dict[Name, Field] = {i: Field(field, field) for i, field in enumerate(fields)}
-    return Cells(scratch, source, by_place, Origin("CSV"), verify)
+    head = _plain_head(body, fields, layout.delimiter, quote)
+    return Cells(scratch, source, by_place, Origin("CSV"), verify, head=head)
+
+
+def _plain_head(body: Body, fields: list[str], delimiter: str, quote: str) -> Head | None:
+    """The first rows, if each is one full line that no two parsers would split differently."""
+    mark, joint = re.escape(quote), re.escape(delimiter)
+    cell = f"(?:{mark}(?:[^{mark}]|{mark}{mark})++{mark}|[^{mark}{joint}]*+)"
+    quoted_line, longest = f"{cell}(?:{joint}{cell})*", csv.field_size_limit()
+    rows: list[Sequence[str | None]] = []
+    with body.path.open(encoding="utf-8", newline="\n") as file:
+        lines = (line.removesuffix("\n") for line in islice(file, body.skip, None))
+        filled = (line for line in lines if line.strip(" " + delimiter))
+        for line in islice(filled, rows_in_head(len(fields))):
+            if not quote or quote not in line:
+                row = line.split(delimiter)
+            elif len(line) < longest and re.fullmatch(quoted_line, line):
+                [row] = csv.reader([line], delimiter=delimiter, quotechar=quote)
+            else:
+                return None
+            if len(row) != len(fields) or not any(map(str.strip, row)):
+                return None
+            rows.append([text or None for text in row] if "" in row else row)
+    return Head.of(fields, rows)
 
 
 def _line_ends(path: Path, before: int) -> int:
@@ -147,14 +176,21 @@ def _with_quotes_settled(quoted: Cells, body: Body, layout: Layout) -> Cells:
 def _named(cells: Cells, layout: Layout) -> Cells:
     """Leave out the empty columns that trailing delimiters make."""
     named = [(name, cells.fields[i]) for i, name in enumerate(layout.header) if name != ""]
-    if unnamed := [i for i, name in enumerate(layout.header) if name == ""]:
-        are_filled = cells.arrays([f"count_if(trim(c{i}) <> '') > 0" for i in unnamed])
-        for i in (i for i, filled in zip(unnamed, are_filled, strict=True) if filled.tolist()[0]):
-            if i:
-                raise DtreeError(
-                    f"Column {i + 1} has no name on line {layout.header_line}. "
-                    "If the header is further down, give the number of lines above it as skip=."
-                )
-            named.insert(0, ("Unnamed: 0", cells.fields[0]))  # a saved index, as pandas names it
+    for i in _filled(cells, [i for i, name in enumerate(layout.header) if name == ""]):
+        if i:
+            raise DtreeError(
+                f"Column {i + 1} has no name on line {layout.header_line}. "
+                "If the header is further down, give the number of lines above it as skip=."
+            )
+        named.insert(0, ("Unnamed: 0", cells.fields[0]))  # a saved index, as pandas names it
     names = checked_names(name for name, _ in named)
     return evolve(cells, fields=dict(zip(names, (field for _, field in named), strict=True)))
+
+
+def _filled(cells: Cells, places: list[int]) -> list[int]:
+    """Those of these columns that hold anything."""
+    seen = [i for i in places if any(map(str.strip, filter(None, cells.sample[i])))]
+    if seen == places or cells.is_short:
+        return seen
+    counts = cells.arrays([f"count_if(trim(c{i}) <> '')" for i in places])
+    return [i for i, count in zip(places, counts, strict=True) if count.tolist()[0]]

@@ -1,6 +1,7 @@
 """Text in any encoding as UTF-8, a block at a time."""
 
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,10 @@ def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> tuple[Path, s
     """A file in which every line ends with a bare line feed, and the encoding that it had."""
     if encoding is None and all(_is_ascii(block) and b"\r" not in block for block in blocks(path)):
         return path, "ascii"
-    encoding, copy = encoding or _detect(path), scratch.new_path()
+    encoding = encoding or _detect(path)
+    if encoding == "utf-8" and all(map(_needs_no_copy, blocks(path))):
+        return path, encoding
+    copy = scratch.new_path()
     try:
         with path.open(encoding=encoding) as given, copy.open("w", -1, "utf-8", newline="") as file:
             file.write(given.read(1).removeprefix("\ufeff"))
@@ -38,14 +42,28 @@ def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> tuple[Path, s
 
 
 def _is_ascii(block: bytes) -> bool:
+    """With zeros or escapes, it is more likely UTF-16 or ISO 2022."""
     return block.isascii() and b"\0" not in block and b"\x1b" not in block
 
 
+def _is_utf8(block: bytes) -> bool:
+    try:
+        return _is_ascii(block) or _is_ascii(block.decode().encode("ascii", "ignore"))
+    except UnicodeError:
+        return False
+
+
+def _needs_no_copy(block: bytes) -> bool:
+    return _is_utf8(block) and b"\r" not in block and not block.startswith(BOM_UTF8)
+
+
 def _detect(path: Path) -> str:
-    """chardet sees only the telling blocks, since the first accent may come late."""
+    """Only the telling blocks are judged, since the first accent may come late."""
     telling = b"".join(islice((b for b in blocks(path) if not _is_ascii(b)), _TELLING_BLOCKS))
     if not telling:
         return "ascii"
+    if _is_utf8(telling):
+        return "utf-8"
     if (encoding := encoding_of(telling)) is None:
         raise DtreeError("This is not a text file. Save it as CSV, or give its encoding=.")
     return encoding

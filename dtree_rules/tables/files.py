@@ -1,7 +1,8 @@
 """Reading a file as a table to learn from, or as the columns that a model asks for."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -16,13 +17,14 @@ from dtree_rules.tables.cells import Cells
 from dtree_rules.tables.columns import from_codes
 from dtree_rules.tables.formats import STANDARD_INPUT, read_cells
 from dtree_rules.tables.frames import Frame
+from dtree_rules.tables.guesses import Wish
 from dtree_rules.tables.meaning import Reader, without_markers
 from dtree_rules.tables.numerals import Habit, marks_that_fit
 from dtree_rules.tables.options import Options, Roles
 from dtree_rules.tables.remembered import read_as
-from dtree_rules.tables.shortcuts import Wish, fetch
+from dtree_rules.tables.shortcuts import fetch
 from dtree_rules.tables.spellings import Spelt
-from dtree_rules.tables.strays import check_for_strays, check_for_sums
+from dtree_rules.tables.strays import check_for_strays, check_for_totals
 from dtree_rules.tables.table import Column, Table
 
 FilePath = str | PathLike[str]
@@ -44,13 +46,16 @@ class OpenFile:
     def open(cls, path: Path, options: Options, content: bytes | None = None) -> Self:
         with naming(path):
             cells = read_cells(path if content is None else content, options)
-            return cls(path, options, cells, Reader(_habit(cells, options), options.date_order))
+            survey = partial(_marks_shown, cells.sample, options.missing)
+        habit = Habit(options.decimal, cells.origin.delimiter, survey)
+        return cls(path, options, cells, Reader(habit, options.date_order))
 
     def table(self, roles: Roles, only: Collection[Name] | None = None) -> Table:
         """The columns, each read by its own looks."""
         roles.check(self.cells.fields)
         ignored, labels = set(roles.ignore), {*roles.categorical, *roles.text, *roles.ordered}
-        any_kind = Wish(("number", "date"), self.reader.habit.usual(None), self.options.missing)
+        mark, order = self.reader.habit.usual(None), self.reader.date_order
+        any_kind = Wish(("number", "date"), mark, self.options.missing, date_order=order)
         wishes = {
             name: Wish() if name in labels else any_kind
             for name in self.cells.fields
@@ -64,7 +69,7 @@ class OpenFile:
                 check_for_strays(list(found.values()), self.options)
             columns = [self._column(found.pop(name), roles) for name in wishes]
             if is_grid:
-                check_for_sums(columns, self.options)
+                check_for_totals(columns, self.options)
             if not self.reader.habit.sure and not self.reader.habit.shown:
                 _check_marks_agree(columns)
             tell_of_spellings(columns, {*roles.exact, *roles.caseless, *roles.ordered})
@@ -88,7 +93,9 @@ class OpenFile:
     def _wish(self, feature: Feature) -> Wish:
         notation = feature.notation or UNKNOWN
         mark = self.reader.habit.usual(notation.decimal)
-        return Wish([feature.kind], mark, [*self.options.missing, *notation.missing], notation.unit)
+        missing = [*self.options.missing, *notation.missing]
+        order = self.reader.date_order or notation.date_order
+        return Wish([feature.kind], mark, missing, notation.unit, order)
 
     def _rows(self, columns: Iterable[Column]) -> int:
         return next((len(column.values) for column in columns), None) or self.cells.count()
@@ -128,10 +135,10 @@ def naming(path: Path) -> Iterator[None]:
         raise DtreeError(f"{name}: {error}") from None
 
 
-def _habit(cells: Cells, options: Options) -> Habit:
-    samples = (Spelt.of(name, sample) for name, sample in cells.sample.items())
-    fits = {marks_that_fit(each.without(options.missing).values().spellings) for each in samples}
-    return Habit(options.decimal, cells.origin.delimiter, "".join(sorted(fits & {".", ","})))
+def _marks_shown(sample: Mapping[Name, Sequence[str | None]], missing: Collection[str]) -> str:
+    columns = (Spelt.of(name, cells).without(missing).values() for name, cells in sample.items())
+    fits = {marks_that_fit(column.spellings) for column in columns}
+    return "".join(sorted(fits & {".", ","}))
 
 
 def _check_marks_agree(columns: Iterable[Column]) -> None:

@@ -1,9 +1,12 @@
 """Each kind of in-memory data, seen as named columns that are not yet converted."""
 
+import struct
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, starmap
 from numbers import Integral
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,8 +16,10 @@ from numpy.typing import NDArray
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.limits import MOST_COLUMNS, require_at_most
 from dtree_rules.model.schema import Name
-from dtree_rules.tables.columns import as_column, is_pandas
-from dtree_rules.tables.table import Column, SparseColumn, Table
+from dtree_rules.tables.columns import EXACT_INTEGERS, NUMBER_TYPES, as_column, is_pandas
+from dtree_rules.tables.table import Column, Floats, SparseColumn, Table
+
+_ROWS_WORTH_PACKING = 200
 
 
 @frozen
@@ -134,9 +139,12 @@ def _from_columns(columns: Mapping[Any, Any]) -> Frame:
 
 
 def _from_records(records: Sequence[Any]) -> Frame:
-    for kind in set(map(type, records)):
+    for kind in (kinds := set(map(type, records))):
         if not issubclass(kind, Mapping):
             raise DtreeError(f"The first row is a dict, but another is a {kind.__name__}.")
+    if kinds == {dict} and len(records[0]) > 1 and len(set(map(len, records))) == 1:
+        with suppress(KeyError):  # the keys differ after all
+            return _from_rows(list(map(itemgetter(*records[0]), records))).renamed(records[0])
     counts = Counter(chain.from_iterable(records))
     return Frame(
         checked_names(counts),
@@ -154,7 +162,29 @@ def _from_rows(rows: Sequence[Any]) -> Frame:
     if len(set(map(len, rows))) > 1:
         odd = next(i for i, row in enumerate(rows) if len(row) != width)
         raise DtreeError(f"Row {odd} has length {len(rows[odd])}, but row 0 has length {width}.")
-    return Frame(range(width), len(rows), lambda i: [row[i] for row in rows], has_names=False)
+    matrix = _as_matrix(rows, width)
+
+    def column(i: int) -> Any:
+        if matrix is not None:
+            sizes = np.abs(numbers := matrix[:, i].copy())
+            maybe_flags = np.flatnonzero((sizes == 0) | (sizes == 1)).tolist()
+            are_numbers = {type(rows[row][i]) for row in maybe_flags} <= NUMBER_TYPES
+            if are_numbers and not (sizes >= EXACT_INTEGERS).any():
+                return numbers
+        return [row[i] for row in rows]
+
+    return Frame(range(width), len(rows), column, has_names=False)
+
+
+def _as_matrix(rows: Sequence[Any], width: int) -> Floats | None:
+    """Many rows of numbers, in one pass. NumPy's own conversion would also take text."""
+    if len(rows) < _ROWS_WORTH_PACKING or not set(map(type, rows[0])) <= NUMBER_TYPES:
+        return None
+    try:
+        packed = b"".join(starmap(struct.Struct(f"{width}d").pack, rows))
+    except struct.error:
+        return None
+    return np.frombuffer(packed).reshape(len(rows), width)
 
 
 def _from_narwhals(data: Any) -> Frame:
@@ -170,7 +200,9 @@ def _from_narwhals(data: Any) -> Frame:
             f"Cannot read a {type(data).__name__} as a table. Give a path, a pandas, Polars or "
             "Arrow table, a dict of columns, a list of dicts, or a 2-D array."
         ) from None
-    return Frame(frame.columns, len(frame), frame.get_column, library=str(frame.implementation))
+    is_known = frame.implementation.is_polars() or frame.implementation.is_pyarrow()
+    column = frame.to_native().__getitem__ if is_known else frame.get_column
+    return Frame(frame.columns, len(frame), column, library=str(frame.implementation))
 
 
 def _is_sequence(value: object) -> bool:

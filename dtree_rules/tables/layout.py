@@ -8,13 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 from attrs import frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Name
+from dtree_rules.tables.dates import is_moment
 from dtree_rules.tables.encodings import blocks
 from dtree_rules.tables.options import Options
 
@@ -22,6 +23,7 @@ DELIMITERS = "\t;|,"
 """Equal fits go to the earlier one, which is less likely to be part of a cell."""
 SAMPLE_ROWS = 100
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_YEARS = range(1800, 2200)
 
 
 @frozen
@@ -101,11 +103,34 @@ def _header(records: Sequence[Record]) -> Record:
     if 2 * sum(len(record.cells) > 1 for record in below) <= len(below):
         header = records[0]  # one column, in which a stray delimiter is a ragged row
     numbers = [cell for cell in header.cells if NUMBER.fullmatch(cell)]
-    # Years and column numbers are names all the same.
-    counts_up = all(map(str.isdecimal, numbers)) and numbers == sorted(set(numbers), key=float)
-    if not counts_up or (header is not records[0] and header.cells[0] in numbers):
-        raise DtreeError(
-            f"Line {header.last_line} holds numbers, such as {numbers[0]}, where the header should "
-            f"be. Name the columns with columns=, or confirm it with skip={header.last_line - 1}."
-        )
-    return header
+    if not _could_be_names(numbers) or (header is not records[0] and header.cells[0] in numbers):
+        reason = f"numbers, such as {numbers[0]},"
+    elif _is_like_the_rows(header, below):
+        reason = "cells like those below it,"
+    else:
+        return header
+    raise DtreeError(
+        f"Line {header.last_line} holds {reason} where the header should be. "
+        f"Name the columns with columns=, or confirm it with skip={header.last_line - 1}."
+    )
+
+
+def _could_be_names(numbers: Sequence[str]) -> bool:
+    """Years could, and so could integers that count up evenly."""
+    if not all(number.isdecimal() and len(number) < 10 for number in numbers):
+        return False
+    values = list(map(int, numbers))
+    steps = {later - earlier for earlier, later in pairwise(values)}
+    is_even = len(steps) == 1 and min(steps) > 0 and (len(values) > 2 or steps == {1})
+    are_years = all(value in _YEARS for value in values) and 0 not in steps
+    return is_even or are_years or values == [0]
+
+
+def _is_like_the_rows(header: Record, below: Sequence[Record]) -> bool:
+    """Whether it starts with a date as they do, or most of its cells recur in their columns."""
+    rows = [row.cells for row in below if row.cells != header.cells]
+    if rows and is_moment(header.cells[0]) and is_moment(rows[0][0]):
+        return True
+    columns = zip(header.cells, zip_longest(*rows), strict=False)
+    recurring = sum(name in cells for name, cells in columns if name and not name.isdecimal())
+    return recurring >= 3 and 2 * recurring > len(header.cells)

@@ -115,10 +115,8 @@ class Reader:
             [(unit, _)] = Counter(units).most_common(1)
             bare = numerals.without_unit(texts, unit)
             lacks_unit = numerals.marks_that_fit(bare, self.habit.given or ".,") and None in units
-            kind, slip = (
-                "numbers",
-                texts[units.index(None) if lacks_unit else self._first_slip(bare)],
-            )
+            place = units.index(None) if lacks_unit else self._first_slip(bare)
+            kind, slip = "numbers", texts[place]
         elif _mostly(is_moment, values):
             kind, slip = "dates or times", next(filterfalse(is_moment, texts), "")
         else:

@@ -1,8 +1,9 @@
 """Numbers as people write them: 1,234.5 or 1.234,5 or 1 234, with a percent or currency sign."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from attrs import frozen
 
@@ -91,8 +92,12 @@ class Habit:
     given: str | None = None
     delimiter: str | None = None
     """None in a format that writes its own numbers."""
-    shown: str = ""
-    """The marks of the columns that leave no doubt."""
+    survey: Callable[[], str] = lambda: ""
+
+    @cached_property
+    def shown(self) -> str:
+        """The marks of the columns that leave no doubt. Few files need this."""
+        return self.survey()
 
     @property
     def sure(self) -> str | None:

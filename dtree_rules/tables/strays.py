@@ -1,9 +1,12 @@
 """Rows that are not data: units under the header, the header again, totals or a note at the end."""
 
+import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.tables.dates import is_moment
@@ -12,11 +15,11 @@ from dtree_rules.tables.options import Options
 from dtree_rules.tables.spellings import MARKERS, Spelt
 from dtree_rules.tables.table import Column
 
-_TOTAL = re.compile(
-    r"\W*((grand|sub)\W?)?(totals?|totale|totaal|sum|summe|summa|somme|gesamt\w*|average|mean"
-    r"|итого|всего|合计|总计|合計)\b.{0,12}",
-    re.IGNORECASE,
-)
+_SUMS = r"totals?|totale|totaal|sum|summe|summa|somme|gesamt\w*|итого|всего|合计|总计|合計"
+_TOTAL = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS})\W*", re.IGNORECASE)
+_SUMMARY = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS}|average|mean)\b.{{0,12}}", re.IGNORECASE)
+_OPEN_ENDED = re.compile(r"[<>≤≥~]=? ?\d.*|\d\S*( or \w+)?")
+"""Such as <1, 5+ and 5more."""
 _FEWEST_ROWS = 4
 
 
@@ -33,34 +36,49 @@ def check_for_strays(columns: Sequence[Column | Spelt], options: Options) -> Non
                 break
         else:
             raise DtreeError(f"Row {rows[0] + 1:,} repeats the header. Take it out of the file.")
-    if options.header_rows is None and not _has_a_value(columns, 0):
-        for cell in filter(None, (_lone_word(column, 0) for column in spelt)):
-            raise DtreeError(
-                f"The first row holds {cell[:40]!r} where the others hold numbers. If it gives "
-                "units, make it part of the header with header_rows=2. If it is data, give "
-                "header_rows=1."
-            )
-    if options.footer is None:
-        tell = _lone_total if _has_a_value(columns, -1) else _lone_word
-        for cell in filter(None, (tell(column, -1) for column in spelt)):
-            raise _footer(f"holds {cell[:40]!r}")
+    if options.header_rows is None and (cell := _stray_word(columns, 0)):
+        raise DtreeError(
+            f"The first row holds {cell[:40]!r} where the others hold numbers. If it gives "
+            "units, make it part of the header with header_rows=2. If it is data, give "
+            "header_rows=1."
+        )
+    if options.footer is None and (cell := _stray_word(columns, -1)):
+        raise _footer(f"holds {cell[:40]!r}")
 
 
-def check_for_sums(columns: Sequence[Column], options: Options) -> None:
-    """A row of totals may have no label. Chance can make one sum, but hardly among many terms."""
-    if options.footer is not None:
+@np.errstate(all="ignore")
+def check_for_totals(columns: Sequence[Column], options: Options) -> None:
+    """A row of sums may have no label, and a label such as Total Recall proves nothing alone."""
+    if options.footer is not None or not columns or len(columns[0].values) < 3:
         return
-    numbers = [c for c in columns if c.categories is None and np.isfinite(c.values[-1:]).any()]
-    numbers = [column for column in numbers if not column.clock]
-    terms = {}
-    for column in numbers:
-        above, last = column.values[:-1], column.values[-1]
-        with np.errstate(all="ignore"):
-            is_large = len(above) and abs(last) > np.fmax.reduce(above) > 0
-            if is_large and np.isclose(np.nansum(above), last, rtol=1e-6, atol=0):
-                terms[column.name] = np.count_nonzero(np.nan_to_num(above))
-    if sum(terms.values()) >= 8 and 2 * len(terms) >= len(numbers):
-        raise _footer(f"holds the sum of {next(iter(terms))!r}")
+    filled = [column for column in columns if math.isfinite(column.values[-1])]
+    numbers = [column for column in filled if column.categories is None and not column.clock]
+    sums = list(filter(_ends_in_its_sum, numbers))
+    terms = sum(np.count_nonzero(np.nan_to_num(column.values[:-1])) for column in sums)
+    if terms >= 8 and 2 * len(sums) >= len(numbers):  # too many for chance
+        raise _footer(f"holds the sum of {sums[0].name!r}")
+    labels = {c: str(c.categories[int(c.values[-1])]) for c in filled if c.categories}
+    new = [label for column, label in labels.items() if _is_alone(column.values, -1)]
+    for label in filter(_SUMMARY.fullmatch, new):
+        has_new_gap = any(np.isnan(c.values[-1]) and c.gaps() == 1 for c in columns)
+        has_means = numbers and all(map(_ends_in_its_mean, numbers))
+        stands_apart = _TOTAL.fullmatch(label) and len(new) == len(labels)
+        if sums or has_means or has_new_gap or stands_apart:
+            raise _footer(f"holds {label!r}")
+
+
+def _ends_in_its_sum(column: Column) -> bool:
+    above, last = column.values[:-1], column.values[-1]
+    is_large = abs(last) > np.fmax.reduce(above) > 0
+    return bool(is_large and math.isclose(np.nansum(above), last, rel_tol=1e-6))
+
+
+def _ends_in_its_mean(column: Column) -> bool:
+    """As far as it was rounded."""
+    above, last = column.values[:-1], float(column.values[-1])
+    mean = np.nansum(above) / np.count_nonzero(~np.isnan(above))
+    decimals = len(repr(last).removesuffix(".0").partition(".")[2])
+    return math.isclose(mean, last, rel_tol=1e-6, abs_tol=0.5 / 10**decimals)
 
 
 def _footer(reason: str) -> DtreeError:
@@ -74,32 +92,38 @@ def _is_value(text: str) -> bool:
     return is_number(text) or is_moment(text)
 
 
-def _has_a_value(columns: Sequence[Column | Spelt], row: int) -> bool:
-    """Whether the row has a number or a date."""
-    return any(
-        column.codes[row] >= 0 and _is_value(column.spellings[column.codes[row]].strip())
-        if isinstance(column, Spelt)
-        else not np.isnan(column.values[row])
-        for column in columns
-    )
+def _cell(column: Spelt, row: int) -> str:
+    return column.spellings[column.codes[row]].strip() if column.codes[row] >= 0 else ""
 
 
-def _lone_cell(column: Spelt, row: int) -> str | None:
-    """The row's cell, if no other row has the same."""
-    code = column.codes[row]
-    is_alone = code >= 0 and np.count_nonzero(column.codes == code) == 1
-    return column.spellings[code].strip() if is_alone else None
+def _has_a_value(column: Column | Spelt, row: int) -> bool:
+    """Whether the row has a number or a date there."""
+    if isinstance(column, Spelt):
+        return _is_value(_cell(column, row))
+    return not np.isnan(column.values[row])
 
 
-def _lone_total(column: Spelt, row: int) -> str | None:
-    cell = _lone_cell(column, row)
-    return cell if cell and _TOTAL.fullmatch(cell) else None
+def _is_alone(cells: NDArray[Any], row: int) -> bool:
+    return bool(np.count_nonzero(cells == cells[row]) == 1)
+
+
+def _stray_word(columns: Sequence[Column | Spelt], row: int) -> str | None:
+    """The row's text among numbers, unless the rest of the row shows it to be data."""
+    filled = [c for c in columns if isinstance(c, Spelt) and _cell(c, row).lower() not in MARKERS]
+    words = list(filter(None, (_lone_word(column, row) for column in filled)))
+    if summary := next(filter(_SUMMARY.fullmatch, words), None):
+        return summary
+    if not words or any(_has_a_value(column, row) for column in columns):
+        return None
+    shares_a_label = not all(_is_alone(column.codes, row) for column in filled)
+    is_open_ended = len(filled) == len(columns) and all(map(_OPEN_ENDED.fullmatch, words))
+    return None if (shares_a_label and len(words) == 1) or is_open_ended else words[0]
 
 
 def _lone_word(column: Spelt, row: int) -> str | None:
     """The row's cell, if it is the only text among numbers or dates."""
-    cell = _lone_cell(column, row)
-    if cell is None or cell.lower() in MARKERS or _is_value(cell):
+    if _is_value(cell := _cell(column, row)) or not _is_alone(column.codes, row):
         return None
-    others = [text for text in column.values().spellings[:200] if text != cell]
+    some = Spelt.of(column.name, column.spellings[:200]).values()
+    others = [text for text in some.spellings if text != cell]
     return cell if len(others) > 2 and all(map(_is_value, others)) else None
