@@ -99,7 +99,7 @@ def test_every_kind_of_column_gives_the_tree_in_memory(on_engine, options):
 
 def test_class_weights_pruning_and_split_passes_are_as_in_memory(database, monkeypatch):
     monkeypatch.setattr(levels, "MOST_CELLS_IN_A_PASS", 600)
-    monkeypatch.setattr(survey, "_ROWS_SAFE_TO_LIST", 0)
+    monkeypatch.setattr(survey, "_SAFE_TO_LIST", 0)
     table = customers(400)
     for weights in (None, {"low": 2.0, "high": 0.5}):
         options = {"ignore": ["score"], "class_weight": weights, "categorical": ["weight"]}

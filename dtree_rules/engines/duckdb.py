@@ -11,6 +11,7 @@ import duckdb
 from attrs import evolve, frozen
 
 from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.engines.routes import Route, as_case
 from dtree_rules.tables import Data, Floats
 from dtree_rules.tables.database import connect, explained, parquet_folder
 
@@ -76,9 +77,10 @@ class DuckDB(Engine):
         with explained():
             return self.native.distinct().fetchnumpy()
 
-    def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
+    def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
         names = ", ".join(f"k{i}" for i in range(len(keys)))
-        keyed = self.native.project("*, " + _listed({f"k{i}": key for i, key in enumerate(keys)}))
+        routed = self.native.project(f"*, {as_case(route)} AS node").filter("node >= 0")
+        keyed = routed.project("*, " + _listed({f"k{i}": key for i, key in enumerate(keys)}))
         query = f"SELECT coalesce({names}) AS key, {_listed(aggregates)} FROM keyed"
         with explained():
             return keyed.query("keyed", f"{query} GROUP BY GROUPING SETS ({names})").fetchnumpy()

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Literal, Self
 
 from dtree_rules.compiler.sql import Dialect
+from dtree_rules.engines.routes import Route
 from dtree_rules.tables import Data, Floats
 
 Type = Literal["float", "integer", "boolean", "text", "date", "instant", "time", "other"]
@@ -56,8 +57,11 @@ class Engine(ABC):
         """All the different rows, in any order."""
 
     @abstractmethod
-    def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
-        """The aggregates for each `key`. Every row counts under each of the disjoint keys."""
+    def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
+        """The aggregates for each `key`. A row counts under each of the disjoint keys.
+
+        These may refer to `node`, the end of its route.
+        """
 
     @abstractmethod
     def binned(self, cuts: Mapping[str, Floats]) -> AbstractContextManager[Self]:

@@ -1,16 +1,17 @@
 """Spark, as an engine."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from math import inf
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, field, frozen
 from pyspark.ml.feature import Bucketizer
 from pyspark.sql.functions import expr
 
 from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.engines.routes import Level, Route, as_levels
 from dtree_rules.tables import Data, Floats
 
 _TYPES: dict[str, Type] = {
@@ -23,6 +24,14 @@ _TYPES: dict[str, Type] = {
 }
 
 
+class _Slot(NamedTuple):
+    """Where a binned column lies."""
+
+    word: int
+    shift: int
+    mask: int
+
+
 @frozen
 class Spark(Engine):
     DIALECT = "spark"
@@ -32,6 +41,7 @@ class Spark(Engine):
     HASHES = "transform({}, v -> " + HASH.format("v") + ")"
 
     native: Any
+    slots: Mapping[str, _Slot] = field(factory=dict)
 
     def types(self) -> list[tuple[str, Type]]:
         return [(f.name, _TYPES.get(f.dataType.typeName(), "other")) for f in self.native.schema]
@@ -57,7 +67,7 @@ class Spark(Engine):
         return self.select(**expressions)
 
     def where(self, condition: str) -> Self:
-        return type(self)(self.native.where(condition))
+        return evolve(self, native=self.native.where(condition))
 
     def row(self) -> dict[str, Any]:
         return dict(self.native.collect()[0].asDict())
@@ -65,35 +75,68 @@ class Spark(Engine):
     def rows(self) -> Data:
         return self.native.distinct().toArrow()
 
-    def totals(self, keys: Sequence[str], **aggregates: str) -> Data:
-        keyed = self.native.selectExpr("*", f"explode(array({', '.join(keys)})) AS key")
+    def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
+        """Rows are routed by tables, since a large CASE passes the JVM's limits on a method."""
+        table, at = self.native, "0"
+        for depth, level in enumerate(as_levels(route)):
+            table, at = table.selectExpr("*", f"{self._step(level, at)} AS at{depth}"), f"at{depth}"
+        table = table.selectExpr("*", f"{at} AS node")
+        # A filter would be pushed down, and repeat all of the above.
+        key = f"explode(if(node < 0, NULL, array({', '.join(keys)}))) AS key"
+        keyed = table.selectExpr("*", key)
         return keyed.groupBy("key").agg(*map(expr, _named(aggregates))).toArrow()
+
+    def _step(self, level: Level, at: str) -> str:
+        slots = [self.slots[x] if x else _Slot(0, 0, 0) for x in level.fields]
+        word, shift, mask = (f"{_array(each)}[{at}]" for each in zip(*slots, strict=True))
+        whens = " ".join(f"WHEN {i} THEN word{i}" for i in sorted({slot.word for slot in slots}))
+        own = f"int(CASE {word} {whens} END >> {shift} & {mask})"
+        return f"{_array(level.following)}[{_array(level.starts)}[{at}] + {own}]"
 
     @contextmanager
     def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
-        # A bucket includes its lower edge, and there must be two buckets at least.
-        edges = [[-inf, *np.nextafter(own, inf).tolist(), inf] for own in cuts.values()]
-        wanted = {x: own for x, own in zip(cuts, edges, strict=True) if len(own) > 2}
-        table = self.native
-        if wanted:
-            table = Bucketizer(
-                splitsArray=list(wanted.values()),
-                inputCols=list(wanted),
-                outputCols=[f"at_{x}" for x in wanted],
-            ).transform(table)
-        bins = {
-            x: f"CAST(if({x} IS NULL, 0, 1{f' + at_{x}' * (x in wanted)}) AS INT)" for x in cuts
-        }
-        kept = {x: x for x in self.native.columns} | {"id": "monotonically_increasing_id()"}
-        stored = table.selectExpr(*_named(kept | bins)).persist()
+        """Several bins share a 64-bit word, as the cache costs by the cell."""
+        slots, words = dict(zip(cuts, _slots(cuts.values()), strict=True)), defaultdict(list)
+        for x, slot in slots.items():
+            words[f"word{slot.word}"].append(f"(coalesce(bigint(at_{x}) + 1, 0L) << {slot.shift})")
+        kept = {x: x for x in self.native.columns if x not in cuts}
+        kept |= {name: " | ".join(parts) for name, parts in words.items()}
+        kept["id"] = "monotonically_increasing_id()"
+        stored = self._bucketed(cuts).selectExpr(*_named(kept)).persist()
+        bins = {x: f"int(word{s.word} >> {s.shift} & {s.mask})" for x, s in slots.items()}
         try:
-            yield type(self)(stored)
+            yield evolve(self, native=stored.selectExpr("*", *_named(bins)), slots=slots)
         finally:
             stored.unpersist()
+
+    def _bucketed(self, cuts: Mapping[str, Floats]) -> Any:
+        """A bucket includes its lower edge, and there must be two buckets at least."""
+        cut = [x for x in cuts if len(cuts[x])]
+        uncut = [f"sign({x}) * 0 AS at_{x}" for x in cuts if not len(cuts[x])]
+        table = self.native.selectExpr("*", *uncut)
+        if not cut:
+            return table
+        edges = [[-np.inf, *np.nextafter(cuts[x], np.inf).tolist(), np.inf] for x in cut]
+        outputs = [f"at_{x}" for x in cut]
+        return Bucketizer(splitsArray=edges, inputCols=cut, outputCols=outputs).transform(table)
 
     def with_columns(self, expressions: Mapping[str, str]) -> Any:
         return self.native.withColumns({name: expr(sql) for name, sql in expressions.items()})
 
 
+def _slots(cuts: Iterable[Floats]) -> Iterator[_Slot]:
+    word = shift = 0
+    for bits in ((len(own) + 1).bit_length() for own in cuts):
+        if shift + bits > 63:
+            word, shift = word + 1, 0
+        yield _Slot(word, shift, 2**bits - 1)
+        shift += bits
+
+
 def _named(expressions: Mapping[str, str]) -> list[str]:
     return [f"{sql} AS {name}" for name, sql in expressions.items()]
+
+
+def _array(numbers: Sequence[int]) -> str:
+    """One literal parses far sooner than thousands."""
+    return f"CAST(split('{','.join(map(str, numbers))}', ',') AS ARRAY<INT>)"

@@ -28,7 +28,7 @@ def grow_levels(table: Binned, recipe: Recipe) -> Plant:
     advice = "Give fewer columns, or fewer bins=."
     require_at_most(MOST_CELLS_IN_A_PASS, cells, "A node", "bins times classes", advice)
     progress("Growing")
-    histogram = {x: each[0] for x, each in table.histograms("0", 1).items()}
+    histogram = {x: each[0] for x, each in table.histograms(0, 1).items()}
     by_column = np.split(histogram["n"].sum(axis=1), table.offsets[1:-1])
     features = list(map(Bins.feature, table.survey.features.values(), by_column))
     root = Shoot(range(int(by_column[0].sum())))

@@ -1,6 +1,6 @@
 """The queries over the binned table. Each is one pass, and gives back only totals."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
@@ -10,6 +10,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from dtree_rules.engines import Engine
+from dtree_rules.engines.routes import Route
 from dtree_rules.kernels.layout import Array
 from dtree_rules.learning.examples import Options
 from dtree_rules.learning.levelwise.intake import Intake
@@ -25,8 +26,6 @@ weighted `sum` and `squares` of their distances from the centre."""
 
 @frozen(slots=False)
 class Binned:
-    """`node` below is an expression that gives each row a place among `size`, or -1."""
-
     table: Engine
     survey: Survey
     centre: float
@@ -44,50 +43,47 @@ class Binned:
     def where(self, condition: str) -> Self:
         return evolve(self, table=self.table.where(condition))
 
-    def histograms(self, node: str, size: int) -> Totals:
-        """By node, bin and class."""
+    def histograms(self, route: Route, size: int) -> Totals:
+        """By node, bin and class. The route leads to `size` nodes."""
         bins = [f"{self.offsets[i]} + {x}" for i, x in enumerate(self.survey.features)]
-        return self._totals(node, (size, self.offsets[-1]), bins, {})
+        return self._totals(route, (size, self.offsets[-1]), bins, with_squares=False)
 
-    def summaries(self, node: str, size: int) -> Totals:
+    def summaries(self, route: Route, size: int) -> Totals:
         """By node and class."""
-        squares = (
-            {}
-            if self.classes
-            else {"squares": f"sum({self._times}{self._distance} * {self._distance})"}
-        )
-        return {x: each[:, 0] for x, each in self._totals(node, (size, 1), ["0"], squares).items()}
-
-    @property
-    def _times(self) -> str:
-        return f"{self.weight} * " if self.weight else ""
-
-    @property
-    def _distance(self) -> str:
-        return f"(y - {self.centre:.17e})"
+        by_bin = self._totals(route, (size, 1), ["0"], with_squares=True)
+        return {name: cells[:, 0] for name, cells in by_bin.items()}
 
     def _totals(
-        self, node: str, shape: tuple[int, int], bins: Sequence[str], extra: Mapping[str, str]
+        self, route: Route, shape: tuple[int, int], bins: Sequence[str], *, with_squares: bool
     ) -> Totals:
-        aggregates = {"n": "count(*)"} | ({"weight": f"sum({self.weight})"} if self.weight else {})
-        if not self.classes:
-            aggregates |= {
-                "sum": f"sum({self._times}{self._distance})",
-                "low": "min(y)",
-                "high": "max(y)",
-            }
-        slots = self.classes or 1
-        cell = f"node * {shape[1] * slots}" + " + y - 1" * bool(self.classes)
-        kept = {x: x for x, _ in self.table.types()}
-        routed = self.table.select(**kept, node=node).where("node >= 0")
-        keys = [f"{cell} + ({each}) * {slots}" for each in bins]
-        found = as_table(routed.totals(keys, **aggregates, **extra))
+        # Two classes are totalled side by side, which halves the groups. More are part of the key.
+        keyed, sides = (
+            (1, ["y = 1", "y = 2"]) if self.classes == 2 else (self.classes or 1, ["true"])
+        )
+        first = f"node * {shape[1] * keyed}" + " + y - 1" * (keyed > 1)
+        keys = [f"{first} + ({each}) * {keyed}" for each in bins]
+        terms = self._terms(with_squares=with_squares)
+        aggregates = {
+            f"{name}{i}": f"{function}(if({side}, {term}, 0))"
+            for name, (function, term) in terms.items()
+            for i, side in enumerate(sides)
+        }
+        found = as_table(self.table.totals(route, keys, **aggregates))
         places, totals = found["key"].values.astype(np.intp), {}
-        for name in (*aggregates, *extra):
-            cells = np.zeros((*shape, slots))
-            cells.flat[places] = found[name].values
-            totals[name] = cells[..., self._by_class]
+        for name in terms:
+            cells = np.zeros((shape[0] * shape[1] * keyed, len(sides)))
+            cells[places] = np.column_stack([found[f"{name}{i}"].values for i in range(len(sides))])
+            totals[name] = cells.reshape(*shape, -1)[..., self._by_class]
         return {"weight": totals["n"]} | totals
+
+    def _terms(self, *, with_squares: bool) -> dict[str, tuple[str, str]]:
+        terms = {"n": ("sum", "1")} | ({"weight": ("sum", self.weight)} if self.weight else {})
+        if not self.classes:
+            distance = f"(y - {self.centre:.17e})"
+            weighted = f"{self.weight or 1} * {distance}"
+            terms |= {"sum": ("sum", weighted), "low": ("min", "y"), "high": ("max", "y")}
+            terms |= {"squares": ("sum", f"{weighted} * {distance}")} if with_squares else {}
+        return terms
 
     @cached_property
     def _by_class(self) -> Array:
@@ -111,7 +107,7 @@ def binned(intake: Intake, survey: Survey, options: Options) -> Iterator[Binned]
 
 
 def _with_class_weights(table: Binned, given: object) -> Binned:
-    classes, weights = table.survey.classes, table.summaries("0", 1)["weight"][0]
+    classes, weights = table.survey.classes, table.summaries(0, 1)["weight"][0]
     labels = classes.column if classes else Column("y", np.empty(0))
     by_class = class_weights(
         evolve(labels, values=np.arange(len(weights), dtype=float)), weights, given

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 from math import inf, nan
 
-import numpy as np
 from attrs import define, field, frozen
 
+from dtree_rules.engines.routes import Fork, Route
 from dtree_rules.kernels.layout import Array
 from dtree_rules.learning.levelwise.survey import Survey
 from dtree_rules.model.nodes import refold
@@ -61,31 +61,15 @@ def standing(root: Shoot, most_leaves: int | None) -> tuple[dict[Shoot, Split], 
     return splits, leaves
 
 
-def routing(root: Shoot, wanted: Sequence[Shoot], survey: Survey) -> str:
-    """SQL for the place in `wanted` that a row reaches, or -1."""
+def routing(root: Shoot, wanted: Sequence[Shoot], survey: Survey) -> Route:
+    """The route to each row's place in `wanted`."""
     places, fields = {shoot: place for place, shoot in enumerate(wanted)}, list(survey.features)
 
-    def combine(shoot: Shoot, below: Sequence[tuple[str, str]]) -> tuple[str, str]:
-        """The WHENs and the ELSE. The longest child comes last, which spares it any nesting."""
+    def combine(shoot: Shoot, below: Sequence[Route]) -> Route:
         if not shoot.split or len(set(below)) < 2:
-            return "", str(places.get(shoot, -1))
-        x, child_of = fields[shoot.split.column], shoot.split.child_of
-        *others, last = sorted(range(len(below)), key=lambda child: len(below[child][0]))
-        whens = (f"WHEN {_test(x, child_of == i)} THEN {_case(*below[i])} " for i in others)
-        return "".join(whens) + below[last][0], below[last][1]
+            return places.get(shoot, -1)
+        # No row takes the spare way of a multiway split.
+        way_of = shoot.split.child_of.clip(max=len(below) - 1)
+        return Fork(fields[shoot.split.column], way_of, below)
 
-    return _case(*refold(root, lambda x: (x, () if x in places else x.children), combine))
-
-
-def _case(whens: str, otherwise: str) -> str:
-    return f"CASE {whens}ELSE {otherwise} END" if whens else otherwise
-
-
-def _test(x: str, passes: Array) -> str:
-    """Whether `x` is one of the bins that pass."""
-    runs = [(np.flatnonzero(passes), ""), (np.flatnonzero(~passes), "NOT ")]
-    for bins, negation in runs:
-        if bins[-1] - bins[0] < len(bins):
-            return f"{x} {negation}BETWEEN {bins[0]} AND {bins[-1]}"
-    bins, negation = min(runs, key=lambda run: len(run[0]))
-    return f"{x} {negation}IN ({', '.join(map(str, bins))})"
+    return refold(root, lambda shoot: (shoot, () if shoot in places else shoot.children), combine)

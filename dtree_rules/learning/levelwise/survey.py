@@ -20,7 +20,7 @@ from dtree_rules.tables import Column, as_categories, as_column, as_table
 
 _BINS, _BINS_FOR_FEW_ROWS, _FEW_ROWS = 256, 1024, 200_000
 _SAMPLED_PER_BIN = 100
-_ROWS_SAFE_TO_LIST = 200_000
+_SAFE_TO_LIST = 200_000
 
 
 @frozen
@@ -48,7 +48,7 @@ def survey(intake: Intake, options: Options, keep: Sequence[Name] | None) -> Sur
         offered = {x: column for x, column in offered.items() if column.name not in left_out}
     few = [x for x, column in offered.items() if len(np.unique(column.values)) <= most + 1]
     labelled = [x for x in offered if intake.sources[x].holds_labels]
-    listings = _listings(intake, list(dict.fromkeys(["y", *few, *labelled])))
+    listings = _listings(intake, {x: sample[x] for x in ["y", *few, *labelled]})
 
     features, rough = {}, 0
     for x, column in offered.items():
@@ -81,12 +81,12 @@ def _named(column: Column, source: Source) -> Column:
     return evolve(column, name=source.name)
 
 
-def _listings(intake: Intake, fields: list[str]) -> dict[str, _Listing]:
+def _listings(intake: Intake, sample: Mapping[str, Column]) -> dict[str, _Listing]:
     """For those of the columns that do not have too many values."""
-    table = intake.table
-    if intake.rows > _ROWS_SAFE_TO_LIST:
-        estimates = table.aggregate(**{x: table.ESTIMATE.format(x) for x in fields}).row()
-        for x in list(fields):
+    table, fields = intake.table, list(sample)
+    if risky := [x for x in fields if _unseen_share(sample[x]) * intake.rows > _SAFE_TO_LIST]:
+        estimates = table.aggregate(**{x: table.ESTIMATE.format(x) for x in risky}).row()
+        for x in risky:
             if estimates[x] > 4 * MOST_CATEGORIES_ON_AN_ENGINE:
                 _require_few(intake.sources[x], estimates[x])
                 fields.remove(x)
@@ -98,6 +98,12 @@ def _listings(intake: Intake, fields: list[str]) -> dict[str, _Listing]:
     for x in fields:
         _require_few(intake.sources[x], len(found[x] or ()))
     return {x: _Listing(found[x] or (), found[f"hash_{x}"] or ()) for x in fields}
+
+
+def _unseen_share(sample: Column) -> float:
+    """Good and Turing's estimate of the share of rows whose value the sample lacks."""
+    counts = np.unique(sample.values, return_counts=True)[1]
+    return (1 + np.count_nonzero(counts == 1)) / (1 + len(sample.values))
 
 
 def _require_few(source: Source, count: int) -> None:
