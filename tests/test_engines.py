@@ -52,6 +52,7 @@ def customers(rows=2000, *, levels=12):
                 for n in spend % 9
             ],
             "member": random.random(rows) < 0.3,
+            "constant": pa.array(np.ones(rows), mask=random.random(rows) < 0.5),
             "weight": random.integers(0, 4, rows) / 2,
             "score": score,
             "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0.8, 1.5])],
