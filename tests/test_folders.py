@@ -59,6 +59,25 @@ def test_the_command_predicts_every_row_and_never_writes_into_the_folder(run):
         assert "is an input" in run(line, 1).err
 
 
+def test_zoned_nanoseconds_are_zoned_dates(tmp_path):
+    moments = pd.date_range("2026-01-01", periods=6, freq="h", tz="Asia/Tokyo", unit="ns")
+    frame = pd.DataFrame({"when": moments, "y": list("aaabbb")})
+    frame.to_parquet(path := tmp_path / "part.parquet")
+    for data in (path, tmp_path):
+        tree = dt.grow(data, "y")
+        assert dt.to_text(tree) == dt.to_text(dt.grow(frame, "y"))
+        assert tree.schema.features[0].utc
+    assert dt.predict(tree, tmp_path)["prediction"].fetchall() == [(y,) for y in frame.y]
+
+
+def test_a_folder_is_read_without_the_names_of_those_above_it(run):
+    SHOPS.to_parquet("run=3/shops", partition_cols=["year"], index=False)
+    run("learn run=3/shops -t y --method cart -o m.json")
+    assert run("predict m.json run=3/shops").out.startswith("x,zip,y,year,prediction,")
+    Path("run=3").rename("zip=3")
+    assert "would hide the column 'zip'" in run("predict m.json zip=3/shops", 1).err
+
+
 def test_what_needs_a_table_in_memory_says_how_to_load_it(run):
     tree = dt.grow(SHOPS, "y")
     jobs = [dt.forest, dt.learn_rules, dt.id3]

@@ -13,7 +13,8 @@ from attrs import evolve, frozen
 from dtree_rules.engines.engine import Engine, Type
 from dtree_rules.engines.routes import Route, as_case
 from dtree_rules.tables import Data, Floats
-from dtree_rules.tables.database import connect, explained, parquet_folder
+from dtree_rules.tables.database import connect, explained
+from dtree_rules.tables.folders import parquet_folder
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(["float", "double", "decimal"], "float"),
@@ -21,9 +22,14 @@ _TYPES: dict[str, Type] = {
     **dict.fromkeys(["utinyint", "usmallint", "uinteger", "ubigint"], "integer"),
     **dict.fromkeys(["date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"], "date"),
     **dict.fromkeys(["varchar", "enum"], "text"),
+    **dict.fromkeys(["time", "time_ns"], "time"),
+    **dict.fromkeys(["timestamp with time zone", "timestamptz_ns"], "instant"),
     "boolean": "boolean",
-    "time": "time",
-    "timestamp with time zone": "instant",
+}
+_READINGS = {
+    # Parquet's statistics omit NaN, yet settle DuckDB's tests, unless a call hides them.
+    **dict.fromkeys(["float", "double"], "nextafter({0}, {0})"),
+    "timestamptz_ns": "date_trunc('microsecond', {0})",  # few functions take this type
 }
 
 
@@ -40,8 +46,9 @@ class DuckDB(Engine):
 
     @classmethod
     def of_folder(cls, folder: Path, threads: int | None) -> Self:
+        database = connect(threads=threads)
         with explained():
-            return cls(connect(threads=threads).sql(f"FROM {parquet_folder(folder)}"), threads)
+            return cls(database.sql(f"FROM {parquet_folder(folder, database)}"), threads)
 
     def types(self) -> list[tuple[str, Type]]:
         kinds = (_TYPES.get(each.id, "other") for each in self.native.types)
@@ -54,11 +61,8 @@ class DuckDB(Engine):
         return self.select(**{f"c{i}": sql for i, sql in enumerate(self._columns())})
 
     def _columns(self) -> Iterator[str]:
-        """Parquet's statistics omit NaN, yet settle DuckDB's tests, unless a call hides them."""
         for place, kind in enumerate(self.native.types, 1):
-            yield (
-                f"nextafter(#{place}, #{place})" if kind.id in ("float", "double") else f"#{place}"
-            )
+            yield _READINGS.get(kind.id, "{0}").format(f"#{place}")
 
     def select(self, **expressions: str) -> Self:
         return evolve(self, native=self.native.project(_listed(expressions)))

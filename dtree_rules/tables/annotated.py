@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Label
 from dtree_rules.notices import progress
-from dtree_rules.tables.database import literal
+from dtree_rules.tables.database import identifier, literal
 from dtree_rules.tables.files import OpenFile
 
 _CELLS_AT_ONCE = 5_000_000
@@ -103,4 +103,4 @@ def _quoted(names: Sequence[str]) -> list[str]:
     for name in names:
         if (twin := seen.setdefault(name.lower(), name)) != name:
             raise DtreeError(f"Cannot write both {twin!r} and {name!r} to Parquet. Write CSV.")
-    return ['"' + name.replace('"', '""') + '"' for name in names]
+    return list(map(identifier, names))

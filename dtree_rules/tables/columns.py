@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -111,13 +112,12 @@ def _fits_a_float(integer: int) -> bool:
 
 
 def _from_cells(name: Name, cells: Sequence[Any]) -> Column:
-    if cells and type(cells[0]) in NUMBER_TYPES and set(map(type, cells)) <= NUMBER_TYPES:
-        try:
+    starts_as_numbers = bool(cells) and type(cells[0]) in NUMBER_TYPES
+    if starts_as_numbers and (kinds := set(map(type, cells))) <= NUMBER_TYPES:
+        with suppress(OverflowError):  # an integer of over 300 digits, which becomes a label below
             numbers = np.array(cells, dtype=np.float64)
-            if not (np.abs(numbers) >= EXACT_INTEGERS).any():
+            if kinds == {float} or not (np.abs(numbers) >= EXACT_INTEGERS).any():
                 return Column(name, numbers)
-        except OverflowError:
-            pass  # an integer of over 300 digits, which becomes a label below
     try:
         positions = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
     except TypeError as error:

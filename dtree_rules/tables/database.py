@@ -1,6 +1,5 @@
 """A private DuckDB: opening one, writing for it, and telling what went wrong in it."""
 
-import glob
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -51,12 +50,5 @@ def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
-def parquet_folder(folder: Path) -> str:
-    """SQL for the rows of every file, but for those that writers hide behind `_` or a dot."""
-    inside = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    files = [path for path in inside if not any(part[0] in "_." for part in path.parts)]
-    if not files:
-        raise DtreeError(f"The folder {folder} holds no Parquet files.")
-    paths = literals(glob.escape(str(folder.resolve() / path)) for path in files)
-    is_partitioned = all("=" in str(path.parent) for path in files)
-    return f"read_parquet([{paths}], union_by_name = true, hive_partitioning = {is_partitioned})"
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -86,7 +86,8 @@ def declared(name: Name, field: Field, wish: Wish) -> Guess | None:
     if field.type.startswith(("DATE", "TIMESTAMP")):
         if "date" not in wish.kinds or wish.missing:
             return None
-        return Guess(sql, lambda seconds: _as_dates(name, seconds, "ZONE" in field.type))
+        is_zoned = "ZONE" in field.type or "TZ" in field.type
+        return Guess(sql, lambda seconds: _as_dates(name, seconds, is_zoned))
     if "number" not in wish.kinds:
         return None
     if field.type in ("FLOAT", "DOUBLE"):

@@ -55,6 +55,9 @@ def find_layout(path: Path, options: Options) -> Layout:
     columns, skip = options.columns, options.skip or 0
     quote = '"' if options.quote is None else options.quote
     candidates = (options.delimiter or DELIMITERS).replace(quote, "")
+    if not skip:
+        start = next(blocks(path))
+        candidates = "".join(d for d in candidates if d.encode() in start or d == candidates[-1])
     samples = {d: sample for d in candidates if (sample := _sample(path, d, quote, skip))}
     if not samples:
         raise DtreeError("No first row can be found. Check quote= and skip=.")

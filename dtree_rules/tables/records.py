@@ -5,7 +5,8 @@ from pathlib import Path
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.tables.cells import Cells, Field, Origin
-from dtree_rules.tables.database import literal, parquet_folder
+from dtree_rules.tables.database import literal
+from dtree_rules.tables.folders import parquet_folder
 from dtree_rules.tables.frames import checked_names
 from dtree_rules.tables.options import Options
 from dtree_rules.tables.scratch import Scratch
@@ -18,12 +19,14 @@ def read_parquet(path: Path, options: Options, scratch: Scratch) -> Cells:
     """One file, or a folder of them."""
     options.refuse("Parquet", "encoding", *_FOR_GRIDS)
     scratch.run("SET TimeZone = 'UTC'")
-    address = None if path.is_dir() else scratch.address(path)
-    scan = (
-        f"read_parquet({address}, hive_partitioning = false)" if address else parquet_folder(path)
-    )
-    given, types, *_ = zip(*scratch.run(f"DESCRIBE FROM {scan}"), strict=True)
-    names = checked_names(_top_level_names(address, scratch) if address else given)
+    if path.is_dir():
+        scan, spelt = parquet_folder(path, scratch.database), None
+    else:
+        address = scratch.address(path)
+        scan = f"read_parquet({address}, hive_partitioning = false)"
+        spelt = _top_level_names(address, scratch)
+    described, types, *_ = zip(*scratch.run(f"DESCRIBE FROM {scan}"), strict=True)
+    names = checked_names(spelt or described)
     fields = [_typed(f"c{i}", kind, options.decimal) for i, kind in enumerate(types)]
     source = f"(FROM {scan} AS file({', '.join(field.value for field in fields)}))"
     return Cells(scratch, source, dict(zip(names, fields, strict=True)), Origin("Parquet"))
