@@ -56,6 +56,12 @@ def test_an_untidy_file_reads_as_the_clean_one(save, content):
     assert contents(read_table(save(content))) == CONTENTS
 
 
+@pytest.mark.parametrize("price", ["£{}", "{} €", "€{}.50"])
+def test_a_currency_sign_shows_a_western_encoding(save, price):
+    text = f"price,y\n{price.format(5)},a\n{price.format(6)},b\n"
+    assert contents(read_table(save(text.encode("cp1252")))) == contents(read_table(save(text)))
+
+
 def test_gbk(save):
     text = "颜色,天气,结果\n红色,晴天,喜欢\n绿色,下雨,不喜欢\n蓝色,多云,喜欢\n"
     assert contents(read_table(save(text.encode("gbk")))) == contents(read_table(save(text)))

@@ -167,3 +167,12 @@ def test_no_copy_of_the_data_is_left_behind(save, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     table = read_table(save(gzip.compress(b"x,y\r\n1,a\r\n")))
     assert (len(table), list(folder.iterdir())) == (1, [])
+
+
+def test_a_hidden_sheet_is_read_only_if_it_is_named(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x", 1])
+        (lists := book.add_worksheet("lists")).write_column(0, 0, ["y", 2])
+        lists.hide()
+    assert contents(read_table(path)) == {"x": [1]}
+    assert contents(read_table(path, sheet="lists")) == {"y": [2]}

@@ -31,11 +31,10 @@ def lines(file: "OpenFile", table: "Table", texts: Sequence[Name]) -> Iterator[s
     kinds = ["text" if column.name in texts else _kind(column) for column in table.columns]
     each = _by_kind if len(kinds) > _MOST_COLUMNS_LISTED else _by_column
     yield from _aligned(list(each(table.columns, kinds)))
-    read = set(table.names)
+    read, unit_rows = set(table.names), (options.header_rows or 1) - 1
     left_out = [
         origin.title_lines and f"{plural(origin.title_lines, 'line')} above the header",
-        (options.header_rows or 1) > 1
-        and f"{plural((options.header_rows or 1) - 1, 'row')} under it",
+        unit_rows and f"{plural(unit_rows, 'row')} under it",
         options.footer and f"{plural(options.footer, 'line')} at the end",
         _some([name for name in file.cells.fields if name not in read]),
     ]
@@ -101,10 +100,6 @@ def _aligned(rows: Sequence[list[str]]) -> Iterator[str]:
 
     widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
     for name, kind, gaps, contents in rows:
-        cells = [
-            set_cell_size(name, widths[0]),
-            kind.ljust(widths[1]),
-            gaps.rjust(widths[2]),
-            contents,
-        ]
+        name, kind = set_cell_size(name, widths[0]), kind.ljust(widths[1])
+        cells = [name, kind, gaps.rjust(widths[2]), contents]
         yield f"  {'  '.join(filter(None, cells))}".rstrip()

@@ -73,9 +73,8 @@ def _case_has_meaning(spellings: Collection[str]) -> bool:
     if all(len(text) <= 2 and text.lower() != "no" for text in texts):
         return True
     texts = texts[:: len(texts) // 1000 + 1]
-    mixed = sum(
-        text.isalnum() and text[1:] not in (text[1:].lower(), text[1:].upper()) for text in texts
-    )
+    tails = (text[1:] for text in texts if text.isalnum())
+    mixed = sum(tail not in (tail.lower(), tail.upper()) for tail in tails)
     return mixed >= max(_FEWEST_CODES, len(texts) / 4)
 
 

@@ -130,9 +130,8 @@ class Cells:
 
     def _by_sorting(self, table: str, cell: str, rows: int) -> tuple[list[str], Indices]:
         """Which also spares Python the sorting of categories."""
-        texts, places = self.scratch.arrays(
-            [cell, "rowid"], f"{table} WHERE {cell} NOTNULL ORDER BY {cell}"
-        )
+        in_order = f"{table} WHERE {cell} NOTNULL ORDER BY {cell}"
+        texts, places = self.scratch.arrays([cell, "rowid"], in_order)
         is_new, codes = np.ones(len(texts), bool), np.full(rows, -1, np.int32)
         is_new[1:] = texts[1:] != texts[:-1]
         codes[places] = is_new.cumsum() - 1

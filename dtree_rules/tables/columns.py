@@ -224,6 +224,5 @@ def _declared(column: Column, order: Sequence[Any] | None) -> Column:
 
 
 def _unsupported(name: Name, found: str) -> UnsupportedCells:
-    return UnsupportedCells(
-        f"Column {name!r} must hold text, numbers, booleans or dates ({found})."
-    )
+    message = f"Column {name!r} must hold text, numbers, booleans or dates ({found})."
+    return UnsupportedCells(message)

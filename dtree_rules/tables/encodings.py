@@ -1,5 +1,6 @@
 """Text in any encoding as UTF-8, a block at a time."""
 
+import re
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from dtree_rules.tables.scratch import Scratch
 
 _BLOCK = 2**18
 _TELLING_BLOCKS = 16
+_WESTERN_PRICE = re.compile(rb"(?<![\x80-\xff])[\x80\xa3] ?\d|\d[ \xa0]?[\x80\xa3](?=[\s,;\"])")
+"""A euro or pound sign of cp1252 beside a number."""
 
 
 def blocks(path: Path) -> Iterator[bytes]:
@@ -66,4 +69,12 @@ def _detect(path: Path) -> str:
         return "utf-8"
     if (encoding := encoding_of(telling)) is None:
         raise DtreeError("This is not a text file. Save it as CSV, or give its encoding=.")
-    return encoding
+    return "cp1252" if _garbles_prices(encoding, telling) else encoding
+
+
+def _garbles_prices(encoding: str, content: bytes) -> bool:
+    """chardet knows letters, so it takes £5 for Polish and 5 € for Hebrew."""
+    if b"\0" in content or re.search(rb"[\x80\xa3][a-z]", content):
+        return False
+    price = _WESTERN_PRICE.search(content)
+    return price is not None and price[0].decode(encoding, "replace") != price[0].decode("cp1252")

@@ -1,6 +1,6 @@
 """Reading a file as a table to learn from, or as the columns that a model asks for."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
@@ -38,9 +38,7 @@ class OpenFile:
     options: Options
     cells: Cells
     reader: Reader
-    _read: dict[tuple[Feature, Notation | None], Column] = field(
-        factory=dict, init=False, repr=False
-    )
+    _read: dict[Hashable, Column] = field(factory=dict, init=False, repr=False)
 
     @classmethod
     def open(cls, path: Path, options: Options, content: bytes | None = None) -> Self:

@@ -93,9 +93,8 @@ class Reader:
         if len(found.zoned) > 1:
             raise DtreeError(f"Column {values.name!r} has a time zone in some rows only.")
         seconds, notation = look_up(found.seconds, values.codes), Notation(date_order=found.order)
-        return Column(
-            values.name, seconds, clock=found.clock, utc=True in found.zoned, notation=notation
-        )
+        is_zoned = True in found.zoned
+        return Column(values.name, seconds, clock=found.clock, utc=is_zoned, notation=notation)
 
     def _first_slip(self, texts: Sequence[str]) -> int:
         """Of the texts that do not fit the better mark, the first."""

@@ -71,9 +71,8 @@ class Roles:
     ordered: Mapping[Name, Iterable[Any]] = field(factory=dict)
 
     def check(self, names: Collection[Name]) -> None:
-        if not isinstance(self.ordered, Mapping) or any(
-            isinstance(order, str) for order in self.ordered.values()
-        ):
+        is_mapping = isinstance(self.ordered, Mapping)
+        if not is_mapping or any(isinstance(order, str) for order in self.ordered.values()):
             raise DtreeError("ordered= takes a list for each column: {'size': ['S', 'M', 'L']}.")
         labels = [*self.categorical, *self.text, *self.ordered]
         among(names, [*labels, *self.ignore, *self.numeric, *self.exact, *self.caseless])

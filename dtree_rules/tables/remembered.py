@@ -60,11 +60,10 @@ def _with_what_pandas_lost(feature: Feature, column: Column) -> Column:
     if not (lost := sorted(_LOST_BY_PANDAS.intersection(feature.categories).difference(labels))):
         return column
     is_sure = len(lost) == 1 and not feature.gaps
-    log.warning(
-        "pandas reads %r as missing, but in %r it is a category%s. "
-        "Give read_csv keep_default_na=False and na_values=[''].",
-        *(lost[0], feature.name, ", so its gaps are taken for that" * is_sure),
-    )
+    outcome = ", so its gaps are taken for that" if is_sure else ""
+    advice = "Give read_csv keep_default_na=False and na_values=['']."
+    message = "pandas reads %r as missing, but in %r it is a category%s. %s"
+    log.warning(message, lost[0], feature.name, outcome, advice)
     return from_codes(column.name, [lost[0], *labels], column.codes() + 1) if is_sure else column
 
 

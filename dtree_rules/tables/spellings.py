@@ -10,9 +10,9 @@ from attrs import evolve, frozen
 from dtree_rules.model.schema import Name
 from dtree_rules.tables.table import Indices
 
-MARKERS = frozenset(
-    ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?", ".")
-) | {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+_DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
+_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none")
+MARKERS = frozenset(("", "?", ".", "\\n", *_DASHES, *_WORDS))
 """These are missing values among numbers, dates and booleans, but categories among text."""
 BOOLEANS = {"true": True, "false": False}
 

@@ -35,14 +35,17 @@ def read_workbook(path: Path, options: Options, scratch: Scratch) -> Cells:
 
 
 def _chosen(book: Any, given: str | int | None) -> Any:
+    from python_calamine import SheetVisibleEnum
+
     names = book.sheet_names
     if given is None:
-        filled = [sheet for sheet in (_load(book, name) for name in names) if sheet.height]
+        shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+        filled = [sheet for name in shown if (sheet := _load(book, name)).height]
         if len(filled) > 1:
             listed = ", ".join(repr(sheet.name) for sheet in filled)
             raise DtreeError(f"Several sheets are filled: {listed}. Choose one with sheet=.")
         if not filled:
-            raise DtreeError("The workbook is empty.")
+            raise DtreeError("The workbook is empty, but for any hidden sheets.")
         return filled[0]
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     if (name := given if given in names else by_number.get(str(given))) is None:
