@@ -139,6 +139,18 @@ def test_learn_finds_the_rule_in_noise_and_counts_every_row(database, task, capl
     assert "identifiers or free text: id" in caplog.text
 
 
+def test_an_outlier_costs_the_other_leaves_no_digits(database):
+    table = pa.table({"x": [0, 0, 1, 1, 2], "y": [0.1, 0.2, 0.7, 0.9, 1e15]})
+    assert_same(dt.grow(database.from_arrow(table), "y"), dt.grow(table, "y"))
+
+
+def test_labels_are_no_identifiers_for_having_few_different_rows(database):
+    table = database.sql(
+        "SELECT 's' || range % 30 AS state, 1 AS x, range % 30 < 9 AS y FROM range(900)"
+    )
+    assert [feature.name for feature in dt.learn(table, "y").used_features] == ["state"]
+
+
 def test_learn_runs_on_spark(spark):
     table = customers()
     tree = dt.learn(spark.createDataFrame(table), "grade", ignore=["score"], max_leaves=4)

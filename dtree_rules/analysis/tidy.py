@@ -127,11 +127,9 @@ class _Survey:
 
         def shortened(condition: Condition) -> Condition:
             key = condition.feature, getattr(condition.test, "bound", inf)
-            return (
-                evolve(condition, test=AtMost(self.bounds[key]))
-                if key in self.bounds
-                else condition
-            )
+            if key not in self.bounds:
+                return condition
+            return evolve(condition, test=AtMost(self.bounds[key]))
 
         def rebuild(node: Node, below: Sequence[Node]) -> Node:
             summary, whens = header(node)

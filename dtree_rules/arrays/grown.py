@@ -40,15 +40,11 @@ class Grown:
     def cut(self, is_kept: Array, is_leaf: Array) -> "Grown":
         """The tree of the kept nodes, with those that `is_leaf` marks as its leaves."""
         renumbered = np.cumsum(is_kept, dtype=np.int32) - 1
-        steps, switch, parents = (
-            self.crop.steps[is_kept],
-            self.crop.switch.copy(),
-            self.crop.parents,
-        )
+        steps, switch = self.crop.steps[is_kept], self.crop.switch.copy()
         steps["column"][is_leaf[is_kept]] = -1
         for links in (steps["yes"], steps["no"], steps["missing"], switch["step"]):
             links[:] = renumbered[links]
-        parents = np.append(np.int32(-1), renumbered[parents[is_kept][1:]])
+        parents = np.append(np.int32(-1), renumbered[self.crop.parents[is_kept][1:]])
         crop = Crop(steps, switch, parents, self.crop.counts[is_kept], self.crop.totals[is_kept])
         return Grown(self.schema, self.inputs, crop)
 

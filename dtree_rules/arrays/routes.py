@@ -136,11 +136,9 @@ class _Packer:
             # A missing text has no words, so it needs a step of its own only if it passes.
             column = self._column(condition.feature, condition.test.word)
             step = self._step((column, no, yes, no, 0, 0, 0.5))
-            return (
-                self._test(is_missing(condition.feature), yes, step)
-                if condition.if_missing
-                else step
-            )
+            if condition.if_missing:
+                return self._test(is_missing(condition.feature), yes, step)
+            return step
         bound = condition.test.bound if isinstance(condition.test, AtMost) else inf
         missing = yes if condition.if_missing else no
         return self._step((self._column(condition.feature), yes, no, missing, 0, 0, bound))

@@ -79,7 +79,9 @@ class DuckDB(Engine):
 
     def rows(self) -> Data:
         with explained():
-            return self.native.distinct().fetchnumpy()
+            return self.native.aggregate(
+                "*, count(*) AS n", ", ".join(self.native.columns)
+            ).fetchnumpy()
 
     def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
         names = ", ".join(f"k{i}" for i in range(len(keys)))

@@ -54,7 +54,7 @@ class Engine(ABC):
 
     @abstractmethod
     def rows(self) -> Data:
-        """All the different rows, in any order."""
+        """All the different rows, in any order, each with its count `n`."""
 
     @abstractmethod
     def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:

@@ -51,11 +51,8 @@ class Spark(Engine):
         if kind == "timestamp":
             return f"CAST(unix_seconds({x}) AS DOUBLE)"
         days = f"unix_date(CAST({x} AS DATE)) * 86400e0"
-        return (
-            days
-            if kind == "date"
-            else f"{days} + hour({x}) * 3600 + minute({x}) * 60 + second({x})"
-        )
+        of_day = f"hour({x}) * 3600 + minute({x}) * 60 + second({x})"
+        return days if kind == "date" else f"{days} + {of_day}"
 
     def numbered(self) -> Self:
         return type(self)(self.native.toDF(*(f"c{i}" for i in range(len(self.native.columns)))))
@@ -73,7 +70,7 @@ class Spark(Engine):
         return dict(self.native.collect()[0].asDict())
 
     def rows(self) -> Data:
-        return self.native.distinct().toArrow()
+        return self.native.groupBy(self.native.columns).agg(expr("count(*) AS n")).toArrow()
 
     def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
         """Rows are routed by tables, since a large CASE passes the JVM's limits on a method."""

@@ -41,9 +41,9 @@ def estimate(
 
     if isinstance(model, Ensemble):
         baseline = score(examples, everyone, np.array(guess(everyone)))
-        return (
-            None if model.oob_score is None else Estimate(model.oob_score, baseline, "out of bag")
-        )
+        if model.oob_score is None:
+            return None
+        return Estimate(model.oob_score, baseline, "out of bag")
     if len(everyone) < 2 * FOLDS:
         return None
 

@@ -36,7 +36,8 @@ def load(path: str | PathLike[str]) -> Model:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise DtreeError(f"{path} is damaged, or is not a model: {error}.") from None
+        hint = " Rules in text are read by from_text." * (Path(path).suffix.lower() == ".txt")
+        raise DtreeError(f"{path} is damaged, or is not a model: {error}.{hint}") from None
     try:
         return decode(document)
     except DtreeError as error:
@@ -85,12 +86,8 @@ def _node(node: Node) -> dict[str, Any]:
     if isinstance(summary, Mean):
         return fields | asdict(summary, filter=lambda field, value: value is not field.default)
     weights = {} if summary.weights == summary.counts else {"weights": summary.weights}
-    return (
-        fields
-        | {"counts": summary.counts}
-        | weights
-        | ({} if summary.counted else {"counted": False})
-    )
+    flags = {} if summary.counted else {"counted": False}
+    return fields | {"counts": summary.counts} | weights | flags
 
 
 def _condition(condition: Condition) -> dict[str, Any]:

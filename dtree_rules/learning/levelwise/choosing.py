@@ -28,14 +28,11 @@ class Chooser:
             self._callback = Callback(impurity, compile_it=False)
             self.settings["custom_impurity"] = self._callback.address
         sets = layout.MULTIWAY if recipe.multiway else layout.SUBSET
+        is_set = [bins.column.is_unordered for bins in self._bins]
         self._columns = np.zeros(len(self._bins), layout.COLUMN)
-        self._columns["offset"], self._columns["length"] = (
-            table.offsets[:-1],
-            np.diff(table.offsets),
-        )
-        self._columns["splits"] = [
-            sets if b.column.is_unordered else layout.THRESHOLD for b in self._bins
-        ]
+        self._columns["splits"] = np.where(is_set, sets, layout.THRESHOLD)
+        self._columns["offset"] = table.offsets[:-1]
+        self._columns["length"] = np.diff(table.offsets)
         orders = zip(self._bins, table.offsets[:-1], strict=True)
         self._order = np.concatenate([bins.search_order + offset for bins, offset in orders])
         self._desk = new_desk(0, table.classes, len(self._bins))
@@ -86,5 +83,5 @@ class Chooser:
         low, high = totals["low"][own][is_filled].min(), totals["high"][own][is_filled].max()
         if low == high:
             return weights, 1.0
-        second = (totals["sum"] + weights * (self._table.centre - low)) / (high - low)
+        second = (totals["sum"] + weights * (self._table.survey.centre - low)) / (high - low)
         return np.hstack([weights - second, second]).clip(min=0), (high - low) ** 2 / 2

@@ -28,7 +28,6 @@ weighted `sum` and `squares` of their distances from the centre."""
 class Binned:
     table: Engine
     survey: Survey
-    centre: float
     weight: str | None
 
     @property
@@ -79,7 +78,7 @@ class Binned:
     def _terms(self, *, with_squares: bool) -> dict[str, tuple[str, str]]:
         terms = {"n": ("sum", "1")} | ({"weight": ("sum", self.weight)} if self.weight else {})
         if not self.classes:
-            distance = f"(y - {self.centre:.17e})"
+            distance = f"(y - {self.survey.centre:.17e})"
             weighted = f"{self.weight or 1} * {distance}"
             terms |= {"sum": ("sum", weighted), "low": ("min", "y"), "high": ("max", "y")}
             terms |= {"squares": ("sum", f"{weighted} * {distance}")} if with_squares else {}
@@ -98,10 +97,9 @@ def binned(intake: Intake, survey: Survey, options: Options) -> Iterator[Binned]
     for x, bins in columns.items():
         if bins and bins.column.categories is not None:
             values[x] = f"CASE WHEN {x} IS NOT NULL THEN {table.HASH.format(x)} END"
-    centre = 0.0 if survey.classes else sum(intake.extremes) / 2
     cuts = {x: bins.cuts for x, bins in columns.items() if bins}
     with table.select(**values).binned(cuts) as stored:
-        result = Binned(stored, survey, centre, "w" if intake.is_weighted else None)
+        result = Binned(stored, survey, "w" if intake.is_weighted else None)
         given = options.get("class_weight")
         yield result if given is None else _with_class_weights(result, given)
 

@@ -36,7 +36,7 @@ def reap(plant: Plant, table: Binned, schema: Schema) -> Grown:
     by_leaf = table.summaries(routing(plant.root, plant.leaves, table.survey), len(plant.leaves))
     totals = _added_up(by_leaf, [places[leaf] for leaf in plant.leaves], parents)
     counts = totals["n"].astype(np.int64)
-    summaries = totals["weight"] if table.classes else _moments(totals, table.centre)
+    summaries = totals["weight"] if table.classes else _moments(totals, table.survey.centre)
     for index in np.flatnonzero(~counts.any(axis=1))[: len(parents) * counts[0].any()]:
         summaries[index] = summaries[parents[index]]
     routes = np.array(steps, STEP), np.array(switch, SWITCH)
@@ -61,5 +61,6 @@ def _moments(totals: Totals, centre: float) -> Array:
     """WEIGHT, MEAN and SQUARES."""
     weight, low, high = totals["weight"], totals["low"], totals["high"]
     distance = totals["sum"] / np.where(weight, weight, 1)
-    squares = (totals["squares"] - distance * totals["sum"]).clip(min=0) * (low < high)
+    reach = np.where(weight, high - low, 0.0)
+    squares = (totals["squares"] - distance * totals["sum"]).clip(0, weight * reach**2 / 4)
     return np.hstack([weight, np.clip(centre + distance, low, high), squares])

@@ -1,6 +1,7 @@
 """A first look at an engine's table, which settles the task and each column's bins."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _SAFE_TO_LIST = 200_000
 class Survey:
     features: Mapping[str, Bins]
     classes: Bins | None
+    centre: float
+    """A typical number of the target. Sums of distances from it lose the fewest digits."""
 
 
 class _Listing(NamedTuple):
@@ -63,7 +66,9 @@ def survey(intake: Intake, options: Options, keep: Sequence[Name] | None) -> Sur
     if rough:
         message = "In %d of the columns, cuts are %d quantiles of about %d rows. See bins=."
         log.warning(message, rough, most - 1, min(intake.rows, most * _SAMPLED_PER_BIN))
-    return Survey(features, _classes(intake, listings.get("y"), options.get("task")))
+    classes = _classes(intake, listings.get("y"), options.get("task"))
+    targets = [0.0] if classes else sample["y"].values.tolist() or intake.extremes
+    return Survey(features, classes, float(median_low(targets)))
 
 
 def _sample(intake: Intake, size: int) -> dict[str, Column]:
@@ -71,6 +76,8 @@ def _sample(intake: Intake, size: int) -> dict[str, Column]:
     table, fields = intake.table, sorted(intake.sources)
     picked = table.where(f"{table.HASH.format(', '.join(fields))} % {-(-intake.rows // size)} = 0")
     columns = as_table(picked.select(**{x: x for x in fields}).rows())
+    copies = np.minimum(columns["n"].values, _SAMPLED_PER_BIN).astype(np.intp)
+    columns = columns.take(np.repeat(np.arange(columns.rows), copies))
     return {x: _named(columns[x], source) for x, source in intake.sources.items()}
 
 

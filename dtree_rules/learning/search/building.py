@@ -116,13 +116,9 @@ class Builder:
         if not has_gaps:
             if_missing = bool(binning.median <= bound) == bits[0]
         if feature.ordered:  # unseen categories follow missing values
-            lower, upper = (
-                feature.categories[: int(bound) + 1],
-                feature.categories[int(bound) + 1 :],
-            )
-            return Condition(
-                name, OneOf(upper if if_missing == bits[0] else lower), if_missing, if_missing
-            )
+            cut, labels = int(bound) + 1, feature.categories
+            listed = OneOf(labels[cut:] if if_missing == bits[0] else labels[:cut])
+            return Condition(name, listed, if_missing, if_missing)
         return Condition(name, AtMost(bound), not bits[0], if_missing)
 
     def _summary(self, rows: Array) -> Summary:
