@@ -53,6 +53,7 @@ def customers(rows=2000, *, levels=12):
             ],
             "member": random.random(rows) < 0.3,
             "constant": pa.array(np.ones(rows), mask=random.random(rows) < 0.5),
+            "blank": pa.nulls(rows),
             "weight": random.integers(0, 4, rows) / 2,
             "score": score,
             "grade": np.array(["low", "mid", "high"])[np.digitize(score, [0.8, 1.5])],
@@ -137,6 +138,22 @@ def test_learn_finds_the_rule_in_noise_and_counts_every_row(database, task, capl
     assert low.conditions[0].test.bound == pytest.approx(0.3, abs=0.01)
     assert [low.support, high.support] == np.bincount(dt.predict_rule(tree, table))[1:].tolist()
     assert "identifiers or free text: id" in caplog.text
+
+
+def test_a_wide_table_of_mixed_types_gives_the_tree_in_memory(on_engine):
+    values = np.random.default_rng(2).integers(0, 4, (61, 200))
+    kinds = [np.int8, np.int64, np.float32, str, bool]
+    columns = {f"x{i}": own.astype(kinds[i % 5]) for i, own in enumerate(values)}
+    table = pa.table({**columns, "y": values[60] + values[24] * values[48] > 4})
+    assert_same(dt.grow(on_engine(table), "y", max_depth=3), dt.grow(table, "y", max_depth=3))
+
+
+def test_the_users_own_tables_are_left_alone():
+    with duckdb.connect() as database:
+        database.sql("CREATE TABLE t AS SELECT range AS x, range > 4 AS y FROM range(9)")
+        assert dt.leaf_count(dt.grow(database.sql("FROM t"), "y")) == 2
+        assert database.sql("SHOW TABLES").fetchall() == [("t",)]
+        assert database.table("t").columns == ["x", "y"]
 
 
 def test_an_outlier_costs_the_other_leaves_no_digits(database):

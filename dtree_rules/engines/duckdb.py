@@ -1,6 +1,7 @@
 """DuckDB, as an engine."""
 
 import glob
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import Any, Self
 import duckdb
 from attrs import evolve, frozen
 
-from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.engines.engine import Engine, Listing, Type
 from dtree_rules.engines.routes import Route, as_case
 from dtree_rules.tables import Data, Floats
 from dtree_rules.tables.database import connect, explained
 from dtree_rules.tables.folders import parquet_folder
 
 _TYPES: dict[str, Type] = {
-    **dict.fromkeys(["float", "double", "decimal"], "float"),
+    **dict.fromkeys(["float", "double", "decimal", "null"], "float"),
     **dict.fromkeys(["tinyint", "smallint", "integer", "bigint", "hugeint"], "integer"),
     **dict.fromkeys(["utinyint", "usmallint", "uinteger", "ubigint"], "integer"),
     **dict.fromkeys(["date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"], "date"),
@@ -31,15 +32,16 @@ _READINGS = {
     **dict.fromkeys(["float", "double"], "nextafter({0}, {0})"),
     "timestamptz_ns": "date_trunc('microsecond', {0})",  # few functions take this type
 }
+_THIS = "dtree_rules_input"  # unlike the name of any table that it may be made from
+_MOST_SETS = 24
+"""Grouping sets beat stacked keys, but each holds a column for all the others."""
 
 
 @frozen
 class DuckDB(Engine):
     DIALECT = "duckdb"
     HASH = "CAST(hash({}) >> 11 AS DOUBLE)"
-    DISTINCT = "list(DISTINCT {0}) FILTER ({0} IS NOT NULL)"
     ESTIMATE = "approx_count_distinct({})"
-    HASHES = "list_transform({}, lambda v: " + HASH.format("v") + ")"
 
     native: Any
     threads: int | None = None
@@ -67,15 +69,30 @@ class DuckDB(Engine):
     def select(self, **expressions: str) -> Self:
         return evolve(self, native=self.native.project(_listed(expressions)))
 
-    def aggregate(self, **expressions: str) -> Self:
-        return evolve(self, native=self.native.aggregate(_listed(expressions)))
-
     def where(self, condition: str) -> Self:
         return evolve(self, native=self.native.filter(condition))
 
-    def row(self) -> dict[str, Any]:
+    def summary(self, **aggregates: str) -> dict[str, Any]:
         with explained():
-            return dict(zip(self.native.columns, self.native.fetchall()[0], strict=True))
+            found = self._query(f"SELECT {_listed(aggregates)} FROM {_THIS}").fetchall()[0]
+        return dict(zip(aggregates, found, strict=True))
+
+    def listings(self, fields: Sequence[str]) -> dict[str, Listing]:
+        """Columns of a type are stacked, since n DISTINCT aggregates take time n³."""
+        types = dict(zip(self.native.columns, map(str, self.native.types), strict=True))
+        found, alike = dict.fromkeys(fields, Listing()), defaultdict(list)
+        for x in fields:
+            alike[types[x]].append(x)
+        for own in alike.values():
+            places = _stacked([str(place) for place in range(len(own))])
+            query = f"""
+                SELECT place, list(v), list({self.HASH.format("v")})
+                FROM (SELECT DISTINCT {places} AS place, {_stacked(own)} AS v FROM {_THIS})
+                WHERE v IS NOT NULL GROUP BY place
+            """
+            with explained():
+                found |= {own[i]: Listing(*lists) for i, *lists in self._query(query).fetchall()}
+        return found
 
     def rows(self) -> Data:
         with explained():
@@ -84,12 +101,15 @@ class DuckDB(Engine):
             ).fetchnumpy()
 
     def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
-        names = ", ".join(f"k{i}" for i in range(len(keys)))
-        routed = self.native.project(f"*, {as_case(route)} AS node").filter("node >= 0")
-        keyed = routed.project("*, " + _listed({f"k{i}": key for i, key in enumerate(keys)}))
-        query = f"SELECT coalesce({names}) AS key, {_listed(aggregates)} FROM keyed"
+        sets = {f"k{i}": _stacked(keys[i::_MOST_SETS]) for i in range(min(len(keys), _MOST_SETS))}
+        routed = f"(SELECT *, {as_case(route)} AS node FROM {_THIS}) WHERE node >= 0"
+        query = f"""
+            SELECT coalesce({", ".join(sets)}) AS key, {_listed(aggregates)}
+            FROM (SELECT *, {_listed(sets)} FROM {routed})
+            GROUP BY GROUPING SETS ({", ".join(sets)}) HAVING key IS NOT NULL
+        """
         with explained():
-            return keyed.query("keyed", f"{query} GROUP BY GROUPING SETS ({names})").fetchnumpy()
+            return self._query(query).fetchnumpy()
 
     @contextmanager
     def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
@@ -104,23 +124,33 @@ class DuckDB(Engine):
 
     def _bisected(self, cuts: Mapping[str, Floats]) -> Any:
         """A binary search, one projection a step. A tree of CASEs takes nine times as long."""
-        table = self.native.project("*, " + _listed({f"at_{x}": "1::BIGINT" for x in cuts}))
+        own = {x: x for x in self.native.columns}
+        places = {f"at_{x}": "1::BIGINT" for x in cuts}
+        query = f"SELECT {_listed(own | places)} FROM {_THIS}"
         for step in reversed(range(max(map(len, cuts.values())).bit_length())):
-            moves = {}
-            for x, own in cuts.items():
-                if len(own) >> step:
-                    middles = [*own[(1 << step) - 1 :: 2 << step].tolist(), "inf"]
+            for x, edges in cuts.items():
+                places[f"at_{x}"] = f"at_{x}"
+                if len(edges) >> step:
+                    middles = [*edges[(1 << step) - 1 :: 2 << step].tolist(), "inf"]
                     listed = f"'[{', '.join(map(str, middles))}]'::DOUBLE[]"
-                    moves[f"at_{x}"] = f"at_{x} * 2 - ({x} <= ({listed})[at_{x}])::BIGINT"
-            table = table.project(f"* REPLACE ({_listed(moves)})")
+                    places[f"at_{x}"] += f" * 2 - ({x} <= ({listed})[at_{x}])::BIGINT"
+            query = f"SELECT {_listed(own | places)} FROM ({query})"
         bins = {x: f"if({x} IS NULL, 0, at_{x})::INTEGER" for x in cuts}
-        return table.project(_listed({x: x for x in self.native.columns} | bins))
+        return self._query(f"SELECT {_listed(own | bins)} FROM ({query})")
+
+    def _query(self, sql: str) -> Any:
+        return self.native.query(_THIS, sql)
 
     def with_columns(self, expressions: Mapping[str, str]) -> Any:
         own = map(_named, self.native.columns, self._columns())
         added = map(_named, expressions, expressions.values())
         with explained():
             return self.native.select(*own).select(duckdb.StarExpression(), *added)
+
+
+def _stacked(expressions: Sequence[str]) -> str:
+    """A row for each. Beside a taller stack, it is padded with NULL."""
+    return f"unnest([{', '.join(expressions)}])" if expressions[1:] else expressions[0]
 
 
 def _named(name: str, sql: str) -> duckdb.Expression:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from dtree_rules.compiler.sql import Dialect
 from dtree_rules.engines.routes import Route
@@ -13,18 +13,21 @@ Type = Literal["float", "integer", "boolean", "text", "date", "instant", "time",
 """An instant is a date with a time zone."""
 
 
+class Listing(NamedTuple):
+    """All the different values of a column, without NULL."""
+
+    values: Sequence[Any] = ()
+    hashes: Sequence[float] = ()
+
+
 class Engine(ABC):
-    """A lazy table. Only `row`, `rows` and `totals` bring anything out of it."""
+    """A lazy table. Only `summary`, `listings`, `rows` and `totals` bring anything out of it."""
 
     DIALECT: ClassVar[Dialect]
     HASH: ClassVar[str]
     """A hash of the values {}, as a whole number that a double holds exactly."""
-    DISTINCT: ClassVar[str]
-    """Aggregates {} into a list of its different values, without NULL."""
     ESTIMATE: ClassVar[str]
-    """Aggregates {} into roughly the length of that list."""
-    HASHES: ClassVar[str]
-    """The hash of each value in the list {}."""
+    """Aggregates {} into roughly the number of its different values."""
 
     native: Any
 
@@ -43,14 +46,13 @@ class Engine(ABC):
     def select(self, **expressions: str) -> Self: ...
 
     @abstractmethod
-    def aggregate(self, **expressions: str) -> Self: ...
-
-    @abstractmethod
     def where(self, condition: str) -> Self: ...
 
     @abstractmethod
-    def row(self) -> dict[str, Any]:
-        """The only row of an aggregate."""
+    def summary(self, **aggregates: str) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def listings(self, fields: Sequence[str]) -> dict[str, Listing]: ...
 
     @abstractmethod
     def rows(self) -> Data:

@@ -10,12 +10,12 @@ from attrs import evolve, field, frozen
 from pyspark.ml.feature import Bucketizer
 from pyspark.sql.functions import expr
 
-from dtree_rules.engines.engine import Engine, Type
+from dtree_rules.engines.engine import Engine, Listing, Type
 from dtree_rules.engines.routes import Level, Route, as_levels
 from dtree_rules.tables import Data, Floats
 
 _TYPES: dict[str, Type] = {
-    **dict.fromkeys(["float", "double", "decimal"], "float"),
+    **dict.fromkeys(["float", "double", "decimal", "void"], "float"),
     **dict.fromkeys(["byte", "short", "integer", "long"], "integer"),
     **dict.fromkeys(["date", "timestamp_ntz"], "date"),
     "boolean": "boolean",
@@ -36,9 +36,7 @@ class _Slot(NamedTuple):
 class Spark(Engine):
     DIALECT = "spark"
     HASH = "CAST(shiftrightunsigned(xxhash64({}), 11) AS DOUBLE)"
-    DISTINCT = "collect_set({})"
     ESTIMATE = "approx_count_distinct({}, 0.2)"
-    HASHES = "transform({}, v -> " + HASH.format("v") + ")"
 
     native: Any
     slots: Mapping[str, _Slot] = field(factory=dict)
@@ -60,14 +58,17 @@ class Spark(Engine):
     def select(self, **expressions: str) -> Self:
         return type(self)(self.native.selectExpr(*_named(expressions)))
 
-    def aggregate(self, **expressions: str) -> Self:
-        return self.select(**expressions)
-
     def where(self, condition: str) -> Self:
         return evolve(self, native=self.native.where(condition))
 
-    def row(self) -> dict[str, Any]:
-        return dict(self.native.collect()[0].asDict())
+    def summary(self, **aggregates: str) -> dict[str, Any]:
+        return dict(self.select(**aggregates).native.collect()[0].asDict())
+
+    def listings(self, fields: Sequence[str]) -> dict[str, Listing]:
+        lists = self.select(**{x: f"collect_set({x})" for x in fields})
+        hashes = f"v -> {self.HASH.format('v')}"
+        found = lists.summary(**{x: f"struct({x}, transform({x}, {hashes}))" for x in fields})
+        return {x: Listing(*pair) for x, pair in found.items()}
 
     def rows(self) -> Data:
         return self.native.groupBy(self.native.columns).agg(expr("count(*) AS n")).toArrow()

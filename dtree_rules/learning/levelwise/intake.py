@@ -81,7 +81,7 @@ def _checked(table: Engine, sources: dict[str, Source]) -> Intake:
     questions |= {"everyone": "count(*)", "labelled": "count(y)"}
     if weights:
         questions["weighed"] = "count(w)"
-    found = table.aggregate(**questions).row()
+    found = table.summary(**questions)
     report_unlabelled(sources["y"].name, found["labelled"], found["everyone"])
     for x in integers:  # as in memory, integers that a double cannot hold are labels
         if max(-(found[f"min_{x}"] or 0), found[f"max_{x}"] or 0) >= EXACT_INTEGERS:

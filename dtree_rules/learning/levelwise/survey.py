@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import median_low
-from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve, frozen
 
+from dtree_rules.engines.engine import Listing
 from dtree_rules.errors import DtreeError, require_whole
 from dtree_rules.learning.examples import Options
 from dtree_rules.learning.identifiers import identifiers_among
@@ -19,7 +19,8 @@ from dtree_rules.model.times import Clock
 from dtree_rules.notices import log, progress
 from dtree_rules.tables import Column, as_categories, as_column, as_table
 
-_BINS, _BINS_FOR_FEW_ROWS, _FEW_ROWS = 256, 1024, 200_000
+_BINS, _BINS_IF_SMALL = 256, 1024
+_FEW_ROWS, _FEW_COLUMNS = 200_000, 100
 _SAMPLED_PER_BIN = 100
 _SAFE_TO_LIST = 200_000
 
@@ -32,17 +33,11 @@ class Survey:
     """A typical number of the target. Sums of distances from it lose the fewest digits."""
 
 
-class _Listing(NamedTuple):
-    """All the different values of a column."""
-
-    values: Sequence[Any]
-    hashes: Sequence[float]
-
-
 def survey(intake: Intake, options: Options, keep: Sequence[Name] | None) -> Survey:
     """Unless `keep` is None, identifiers that it does not name are left out."""
     progress("Surveying")
-    most = options.get("bins", _BINS if intake.rows > _FEW_ROWS else _BINS_FOR_FEW_ROWS)
+    is_small = intake.rows <= _FEW_ROWS and len(intake.sources) - 1 <= _FEW_COLUMNS
+    most = options.get("bins", _BINS_IF_SMALL if is_small else _BINS)
     require_whole("bins", most, least=2)
     sample = _sample(intake, most * _SAMPLED_PER_BIN)
     offered = {x: column for x, column in sample.items() if x != "y"}
@@ -88,23 +83,19 @@ def _named(column: Column, source: Source) -> Column:
     return evolve(column, name=source.name)
 
 
-def _listings(intake: Intake, sample: Mapping[str, Column]) -> dict[str, _Listing]:
+def _listings(intake: Intake, sample: Mapping[str, Column]) -> dict[str, Listing]:
     """For those of the columns that do not have too many values."""
     table, fields = intake.table, list(sample)
     if risky := [x for x in fields if _unseen_share(sample[x]) * intake.rows > _SAFE_TO_LIST]:
-        estimates = table.aggregate(**{x: table.ESTIMATE.format(x) for x in risky}).row()
+        estimates = table.summary(**{x: table.ESTIMATE.format(x) for x in risky})
         for x in risky:
             if estimates[x] > 4 * MOST_CATEGORIES_ON_AN_ENGINE:
                 _require_few(intake.sources[x], estimates[x])
                 fields.remove(x)
-    if not fields:
-        return {}
-    lists = table.aggregate(**{x: table.DISTINCT.format(x) for x in fields})
-    hashes = {f"hash_{x}": table.HASHES.format(x) for x in fields}
-    found = lists.select(**{x: x for x in fields}, **hashes).row()
-    for x in fields:
-        _require_few(intake.sources[x], len(found[x] or ()))
-    return {x: _Listing(found[x] or (), found[f"hash_{x}"] or ()) for x in fields}
+    listings = table.listings(fields) if fields else {}
+    for x, listing in listings.items():
+        _require_few(intake.sources[x], len(listing.values))
+    return listings
 
 
 def _unseen_share(sample: Column) -> float:
@@ -119,7 +110,7 @@ def _require_few(source: Source, count: int) -> None:
         require_at_most(MOST_CATEGORIES_ON_AN_ENGINE, count, subject, "or so categories", advice)
 
 
-def _classes(intake: Intake, listing: _Listing | None, task: Task | None) -> Bins | None:
+def _classes(intake: Intake, listing: Listing | None, task: Task | None) -> Bins | None:
     source = intake.sources["y"]
     if listing is None:
         if task == "classification":
