@@ -239,3 +239,27 @@ def test_a_row_that_only_looks_like_totals_can_be_kept(save):
 def test_a_repeated_header_is_named(save):
     with pytest.raises(DtreeError, match="Row 7 repeats the header"):
         dt.read_table(save(SALES + SALES))
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "{} Total", "Total for {}", "Zwischensumme"])
+@pytest.mark.parametrize("footer", [None, 1])
+def test_subtotals_are_named(save, label, footer):
+    groups = {"north": (3, 4, 8), "south": (5, 6), "west": (7, 2)}
+    lines = [
+        f"{cell},{n}"
+        for name, own in groups.items()
+        for cell, n in [*((name, n) for n in own), (label.format(name), sum(own))]
+    ]
+    with pytest.raises(DtreeError, match=r"Row 4 holds .* add up 'units'"):
+        dt.read_table(save("\n".join(["region,units", *lines])), footer=footer)
+
+
+def test_a_category_called_total_is_data_though_some_rows_add_up_by_chance(save):
+    rows = "partial,1 partial,2 total,3 none,0 total,9 partial,4 total,2 partial,1 partial,1"
+    assert len(dt.read_table(save("\n".join(["loss,claims", *rows.split() * 20])))) == 180
+
+
+def test_flags_in_a_file_are_numbers_to_a_model_that_tests_numbers(save):
+    model = dt.grow({"member": [0, 1, 0, 1], "y": ["a", "b", "a", "b"]}, "y")
+    assert dt.predict(model, save("member\nTrue\nFALSE\ntrue\n")).tolist() == ["b", "a", "b"]
+    assert dt.predict(model, {"member": [True, False, True]}).tolist() == ["b", "a", "b"]

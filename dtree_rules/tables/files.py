@@ -24,7 +24,7 @@ from dtree_rules.tables.options import Options, Roles
 from dtree_rules.tables.remembered import read_as
 from dtree_rules.tables.shortcuts import fetch
 from dtree_rules.tables.spellings import Spelt
-from dtree_rules.tables.strays import check_for_strays, check_for_totals
+from dtree_rules.tables.strays import check_for_strays, check_for_subtotals, check_for_totals
 from dtree_rules.tables.table import Column, Table
 
 FilePath = str | PathLike[str]
@@ -67,6 +67,7 @@ class OpenFile:
                 check_for_strays(list(found.values()), self.options)
             columns = [self._column(found.pop(name), roles) for name in wishes]
             if is_grid:
+                check_for_subtotals(columns)
                 check_for_totals(columns, self.options)
             if not self.reader.habit.sure and not self.reader.habit.shown:
                 _check_marks_agree(columns)

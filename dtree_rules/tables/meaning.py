@@ -51,7 +51,9 @@ class Reader:
         return in_order(words(spelt, caseless, texts), texts)
 
     def quantities(self, values: Spelt, notation: Notation) -> Column:
-        """A column that has to be numbers. Codes such as 007 are, and the unit may be left off."""
+        """A column that must be numbers. Flags and codes such as 007 are. The unit is optional."""
+        if flags := _booleans(values):
+            return Column(values.name, look_up(flags.categories or (), flags.codes()))
         unit = notation.unit
         if unit == "*":
             unit = next(filter(None, map(numerals.unit_of, values.spellings)), None)

@@ -1,4 +1,4 @@
-"""Rows that are not data: units under the header, the header again, totals or a note at the end."""
+"""Rows that are not data: units under the header, the header again, totals, a closing note."""
 
 import math
 import re
@@ -13,14 +13,16 @@ from dtree_rules.tables.dates import is_moment
 from dtree_rules.tables.meaning import is_number
 from dtree_rules.tables.options import Options
 from dtree_rules.tables.spellings import MARKERS, Spelt
-from dtree_rules.tables.table import Column
+from dtree_rules.tables.table import Column, Indices
 
 _SUMS = r"totals?|totale|totaal|sum|summe|summa|somme|gesamt\w*|итого|всего|合计|总计|合計"
 _TOTAL = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS})\W*", re.IGNORECASE)
 _SUMMARY = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS}|average|mean)\b.{{0,12}}", re.IGNORECASE)
+_ANY_TOTAL = re.compile(rf"\b(sub|zwischen)?({_SUMS}|ergebnis|小计|小計)\b", re.IGNORECASE)
 _OPEN_ENDED = re.compile(r"[<>≤≥~]=? ?\d.*|\d\S*( or \w+)?")
 """Such as <1, 5+ and 5more."""
 _FEWEST_ROWS = 4
+_LONGEST_GROUP = 10_000
 
 
 def check_for_strays(columns: Sequence[Column | Spelt], options: Options) -> None:
@@ -65,6 +67,32 @@ def check_for_totals(columns: Sequence[Column], options: Options) -> None:
         stands_apart = _TOTAL.fullmatch(label) and len(new) == len(labels)
         if sums or has_means or has_new_gap or stands_apart:
             raise _footer(f"holds {label!r}")
+
+
+@np.errstate(all="ignore")
+def check_for_subtotals(columns: Sequence[Column]) -> None:
+    """Rows with a label such as North Total, most of which add up the rows since the one before."""
+    numbers = [column for column in columns if column.categories is None and not column.clock]
+    for column in columns:
+        if not column.categories or not isinstance(column.categories[0], str):
+            continue
+        cells = column.values[:-1][:_LONGEST_GROUP]
+        seen = np.unique(cells[cells >= 0]).astype(int).tolist()
+        if marks := [code for code in seen if _ANY_TOTAL.search(str(column.categories[code]))]:
+            rows = np.flatnonzero(np.isin(cells, marks))
+            if summed := next((x for x in numbers if _sums_groups(x, rows)), None):
+                label = column.categories[int(cells[rows[0]])]
+                raise DtreeError(
+                    f"Row {rows[0] + 1:,} holds {label!r}, and such rows add up {summed.name!r}. "
+                    "Take the subtotals out of the file."
+                )
+
+
+def _sums_groups(column: Column, rows: Indices) -> bool:
+    groups = np.split(np.nan_to_num(column.values[: rows[-1] + 1]), rows[:-1] + 1)
+    sums = [x[:-1] for x in groups if x[-1] and math.isclose(x[:-1].sum(), x[-1], rel_tol=1e-6)]
+    additions = sum(int(np.count_nonzero(terms)) - 1 for terms in sums)
+    return 2 * len(sums) > len(groups) and additions >= 2
 
 
 def _ends_in_its_sum(column: Column) -> bool:
