@@ -16,7 +16,7 @@ import dtree_rules as dt
 ROWS_A_FILE = 1_000_000
 
 
-def write_parquet(folder, files):
+def write_parquet(folder, files, **options):
     """16 floats, two small integers and two categories. One value in 20 of x1 is missing."""
     floats = ", ".join(f"(random() + random() - 1)::FLOAT AS x{i}" for i in range(16))
     rule = "x0 * x1 + sin(3 * x2) + x3 * (c0 = 'k3')::INT + n0 / 40 + random() - random() > 0.5"
@@ -27,7 +27,7 @@ def write_parquet(folder, files):
                 SELECT {floats}, (random() * 50)::INT AS n0, (random() * 5)::INT AS n1,
                     'k' || (random() * 7)::INT AS c0, 'k' || (random() * 40)::INT AS c1
                 FROM range({ROWS_A_FILE}))
-        """).write_parquet(f"{folder}/{number}.parquet")
+        """).write_parquet(f"{folder}/{number}.parquet", **options)
 
 
 def in_a_new_process(folder, learner, options):
@@ -45,14 +45,10 @@ def parquet():
     pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with TemporaryDirectory() as folder, pool:
         for start, stop in ((0, 5), (5, 50)):
-            write_parquet(folder, range(start, stop))
-            show(
-                "grow",
-                stop,
-                *pool.submit(in_a_new_process, folder, "grow", {"max_depth": 8}).result(),
-            )
-            if not start:
-                show("learn", stop, *pool.submit(in_a_new_process, folder, "learn", {}).result())
+            write_parquet(folder, range(start, stop), row_group_size=ROWS_A_FILE)  # as Arrow does
+            for learner, options in (("grow", {"max_depth": 8}), ("learn", {})):
+                job = pool.submit(in_a_new_process, folder, learner, options)
+                show(learner, stop, *job.result())
 
 
 def accuracy():

@@ -168,12 +168,23 @@ def test_labels_are_no_identifiers_for_having_few_different_rows(database):
     assert [feature.name for feature in dt.learn(table, "y").used_features] == ["state"]
 
 
+def test_learn_on_a_million_different_rows_does_not_depend_on_their_order(database):
+    rows = "SELECT sin(range) AS x, cos(range * 7) AS z, x + z + sin(range * 3.3) > 0 AS y"
+    query = f"{rows} FROM range(1000000) ORDER BY range"
+    one, other = (dt.learn(database.sql(query + way), "y", max_depth=3) for way in ("", " DESC"))
+    assert (one, dt.leaf_count(one) > 2) == (other, True)
+
+
+def test_learn_holds_out_copies_of_a_repeated_row_and_not_all_of_them(database):
+    table = database.sql("SELECT range % 12 AS x, x % 2 = 0 AS y FROM range(1000000)")
+    assert [rule.confidence for rule in dt.to_rules(dt.learn(table, "y"))] == [1] * 12
+
+
 def test_learn_runs_on_spark(spark):
     table = customers()
     tree = dt.learn(spark.createDataFrame(table), "grade", ignore=["score"], max_leaves=4)
-    assert [x.support for x in dt.to_rules(tree)] == np.bincount(dt.predict_rule(tree, table))[
-        1:
-    ].tolist()
+    counts = np.bincount(dt.predict_rule(tree, table))[1:]
+    assert [rule.support for rule in dt.to_rules(tree)] == counts.tolist()
     assert dt.leaf_count(tree) > 2
 
 

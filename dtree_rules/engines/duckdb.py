@@ -33,6 +33,7 @@ _READINGS = {
     "timestamptz_ns": "date_trunc('microsecond', {0})",  # few functions take this type
 }
 _THIS = "dtree_rules_input"  # unlike the name of any table that it may be made from
+_OF_ROW = f"hash({_THIS})"
 _MOST_SETS = 24
 """Grouping sets beat stacked keys, but each holds a column for all the others."""
 
@@ -112,15 +113,25 @@ class DuckDB(Engine):
             return self._query(query).fetchnumpy()
 
     @contextmanager
-    def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
+    def binned(self, cuts: Mapping[str, Floats], *, with_ids: bool) -> Iterator[Self]:
+        """Writing in order buffers gigabytes, so rows go by their place only if values won't do."""
         with TemporaryDirectory() as folder, connect(threads=self.threads) as database:
-            path = str(Path(folder, "bins.parquet"))
+            path, by_place = str(Path(folder, "bins")), with_ids and not self._is_varied()
+            table = self._query(f"SELECT *, {_OF_ROW} AS id FROM {_THIS}")
+            source = evolve(self, native=table) if with_ids and not by_place else self
             with explained():
-                self._bisected(cuts).write_parquet(path)
-            stored = database.read_parquet(
-                glob.escape(path), file_row_number=True, hive_partitioning=False
-            )
-            yield evolve(self, native=stored.project("* RENAME (file_row_number AS id)"))
+                source._bisected(cuts).write_parquet(path, per_thread_output=not by_place)
+            files = glob.escape(path) + ("" if by_place else "/*")
+            stored = database.read_parquet(files, hive_partitioning=False, file_row_number=by_place)
+            own = "* RENAME (file_row_number AS id)" if by_place else "*"
+            yield evolve(self, native=stored.project(own))
+
+    def _is_varied(self) -> bool:
+        """Whether rows are so many, and so seldom alike, that their hashes fall evenly."""
+        counts = f"SELECT count(*) AS n FROM {_THIS} GROUP BY {_OF_ROW} % 64"
+        with explained():
+            query = self._query(f"SELECT 64 * max(n) < 1.05 * sum(n) FROM ({counts})")
+            return bool(query.fetchall()[0][0])
 
     def _bisected(self, cuts: Mapping[str, Floats]) -> Any:
         """A binary search, one projection a step. A tree of CASEs takes nine times as long."""

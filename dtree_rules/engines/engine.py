@@ -66,10 +66,10 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def binned(self, cuts: Mapping[str, Floats]) -> AbstractContextManager[Self]:
+    def binned(self, cuts: Mapping[str, Floats], *, with_ids: bool) -> AbstractContextManager[Self]:
         """A stored copy in which these columns count the cuts below each value, from 1.
 
-        NULL becomes 0, and the column `id` numbers the rows.
+        NULL becomes 0. A column `id` serves to deal the rows into folds, alike on every run.
         """
 
     @abstractmethod

@@ -92,14 +92,14 @@ class Spark(Engine):
         return f"{_array(level.following)}[{_array(level.starts)}[{at}] + {own}]"
 
     @contextmanager
-    def binned(self, cuts: Mapping[str, Floats]) -> Iterator[Self]:
+    def binned(self, cuts: Mapping[str, Floats], *, with_ids: bool) -> Iterator[Self]:
         """Several bins share a 64-bit word, as the cache costs by the cell."""
         slots, words = dict(zip(cuts, _slots(cuts.values()), strict=True)), defaultdict(list)
         for x, slot in slots.items():
             words[f"word{slot.word}"].append(f"(coalesce(bigint(at_{x}) + 1, 0L) << {slot.shift})")
         kept = {x: x for x in self.native.columns if x not in cuts}
         kept |= {name: " | ".join(parts) for name, parts in words.items()}
-        kept["id"] = "monotonically_increasing_id()"
+        kept |= {"id": "monotonically_increasing_id()"} if with_ids else {}
         stored = self._bucketed(cuts).selectExpr(*_named(kept)).persist()
         bins = {x: f"int(word{s.word} >> {s.shift} & {s.mask})" for x, s in slots.items()}
         try:

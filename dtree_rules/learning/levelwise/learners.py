@@ -68,13 +68,15 @@ def learn_on(
 def _prepared(
     engine: Engine, target: Target, recipe: Recipe, options: Options, keep: Sequence[Name] | None
 ) -> Iterator[tuple[Binned, int]]:
+    """The binned table and its number of rows. Only `learn` gives `keep`."""
     intake = take_in(engine, target, options)
     if intake.rows > _MOST_ROWS_WITH_NO_LIMIT and not recipe.has_limit:
         raise DtreeError(
             f"A tree of {intake.rows:,} rows would grow too large. "
             "Limit it with max_depth, max_leaves or min_samples_leaf."
         )
-    with binned(intake, survey(intake, options, keep), options) as table:
+    found = survey(intake, options, keep)
+    with binned(intake, found, options, with_ids=keep is not None) as table:
         yield table, intake.rows
 
 

@@ -90,7 +90,7 @@ class Binned:
 
 
 @contextmanager
-def binned(intake: Intake, survey: Survey, options: Options) -> Iterator[Binned]:
+def binned(intake: Intake, survey: Survey, options: Options, *, with_ids: bool) -> Iterator[Binned]:
     progress("Binning")
     table, columns = intake.table, {**survey.features, "y": survey.classes}
     values = {x: f"CAST({x} AS DOUBLE)" for x in [*columns, *["w"] * intake.is_weighted]}
@@ -98,7 +98,7 @@ def binned(intake: Intake, survey: Survey, options: Options) -> Iterator[Binned]
         if bins and bins.column.categories is not None:
             values[x] = f"CASE WHEN {x} IS NOT NULL THEN {table.HASH.format(x)} END"
     cuts = {x: bins.cuts for x, bins in columns.items() if bins}
-    with table.select(**values).binned(cuts) as stored:
+    with table.select(**values).binned(cuts, with_ids=with_ids) as stored:
         result = Binned(stored, survey, "w" if intake.is_weighted else None)
         given = options.get("class_weight")
         yield result if given is None else _with_class_weights(result, given)
