@@ -66,11 +66,11 @@ def on_duckdb(x, y, task):
 
 
 def spark():
-    """Both sides start from the Parquet files, with 256 bins, in a session that has warmed up."""
+    """Both sides start from the Parquet files, with 256 bins. The JVM speeds up as it is used."""
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     from servers import local_spark
 
-    heading("million rows", "seconds", "MLlib", "times faster", "accuracy", "MLlib's")
+    heading("million rows", "run", "seconds", "MLlib", "times faster", "accuracy", "MLlib's")
     with (
         TemporaryDirectory() as folder,
         TemporaryDirectory() as other,
@@ -82,11 +82,12 @@ def spark():
         for start, stop in ((0, 1), (1, 6)):
             write_parquet(folder, range(start, stop))
             table = session.read.parquet(folder)
-            ours, tree = fastest(partial(dt.grow, table, "y", max_depth=8), most=1)
-            theirs, peer = fastest(partial(mllib, table), most=1)
-            answers = dt.predict(tree, unseen), peer.transform(unseen.fillna(0))
-            scores = [each.where("prediction = y").count() / ROWS_A_FILE for each in answers]
-            show(stop, ours, theirs, theirs / ours, *(f"{score:.4f}" for score in scores))
+            for run in (1, 2, 3):
+                ours, tree = fastest(partial(dt.grow, table, "y", max_depth=8), most=1)
+                theirs, peer = fastest(partial(mllib, table), most=1)
+                answers = dt.predict(tree, unseen), peer.transform(unseen.fillna(0))
+                scores = [each.where("prediction = y").count() / ROWS_A_FILE for each in answers]
+                show(stop, run, ours, theirs, theirs / ours, *(f"{x:.4f}" for x in scores))
 
 
 def mllib(table):

@@ -180,6 +180,12 @@ def test_learn_holds_out_copies_of_a_repeated_row_and_not_all_of_them(database):
     assert [rule.confidence for rule in dt.to_rules(dt.learn(table, "y"))] == [1] * 12
 
 
+def test_spark_is_left_with_the_settings_that_it_had(spark):
+    table, before = spark.createDataFrame(customers()), spark.conf.getAll
+    dt.grow(table, "grade", max_depth=1)
+    assert spark.conf.getAll == before
+
+
 def test_learn_runs_on_spark(spark):
     table = customers()
     tree = dt.learn(spark.createDataFrame(table), "grade", ignore=["score"], max_leaves=4)

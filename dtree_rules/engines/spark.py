@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +21,10 @@ _TYPES: dict[str, Type] = {
     "boolean": "boolean",
     "string": "text",
     "timestamp": "instant",
+}
+_TUNING = {
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",  # packed bins do not compress
+    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "20",  # a deep level has many groups
 }
 
 
@@ -100,12 +104,16 @@ class Spark(Engine):
         kept = {x: x for x in self.native.columns if x not in cuts}
         kept |= {name: " | ".join(parts) for name, parts in words.items()}
         kept |= {"id": "monotonically_increasing_id()"} if with_ids else {}
-        stored = self._bucketed(cuts).selectExpr(*_named(kept)).persist()
         bins = {x: f"int(word{s.word} >> {s.shift} & {s.mask})" for x, s in slots.items()}
-        try:
+        with ExitStack() as afterwards:
+            settings = self.native.sparkSession.conf
+            for name, value in _TUNING.items():
+                if settings.get(name, None) is None:
+                    settings.set(name, value)
+                    afterwards.callback(settings.unset, name)
+            stored = self._bucketed(cuts).selectExpr(*_named(kept)).persist()
+            afterwards.callback(stored.unpersist)
             yield evolve(self, native=stored.selectExpr("*", *_named(bins)), slots=slots)
-        finally:
-            stored.unpersist()
 
     def _bucketed(self, cuts: Mapping[str, Floats]) -> Any:
         """A bucket includes its lower edge, and there must be two buckets at least."""
