@@ -75,16 +75,7 @@ def ratio(ours, theirs):
 
 def functions():
     """How many times faster, from a pandas frame. The trees are of any depth, and are built."""
-    heading(
-        "shape",
-        "grow",
-        "predict",
-        "one row",
-        "estimator's fit",
-        "its predict",
-        "forest",
-        "its predict",
-    )
+    heading("shape", "grow", "predict", "one row", "fit", "its predict", "forest", "its predict")
     for name, x, y in shapes():
         tree, estimator = dt.grow(x, y), RuleTreeClassifier().fit(x, y)
         theirs = peer(sklearn_tree("classification"), x).fit(x, y)
@@ -109,10 +100,8 @@ def searches():
     for name, x, y in shapes():
         search = peer(GridSearchCV(sklearn_tree("classification"), grid, cv=folds, n_jobs=-1), x)
         theirs = fastest(partial(search.fit, x, y), seconds=1, most=2)[0]
-        show(
-            name,
-            *(theirs / fastest(partial(f, x, y), most=1)[0] for f in (dt.learn, dt.learn_rules)),
-        )
+        ours = (fastest(partial(f, x, y), most=1)[0] for f in (dt.learn, dt.learn_rules))
+        show(name, *(theirs / seconds for seconds in ours))
 
 
 def kinds():
@@ -134,12 +123,8 @@ def kinds():
             data = convert(x)
             grow = partial(dt.grow, data, y, max_depth=8)
             ratios.append(ratio(grow, partial(prepared, theirs.fit, prepare, data, y)))
-            ratios.append(
-                ratio(
-                    partial(dt.predict, grow(), data),
-                    partial(prepared, theirs.predict, prepare, data),
-                )
-            )
+            predict = partial(dt.predict, grow(), data)
+            ratios.append(ratio(predict, partial(prepared, theirs.predict, prepare, data)))
         tree, row = grow(), convert(x[:1])
         ratios.append(
             ratio(partial(dt.predict, tree, row), partial(prepared, theirs.predict, prepare, row))
@@ -161,18 +146,7 @@ def command():
     heading("shape", "seconds", "times faster")
     for name, x, y in shapes():
         path = saved(x.assign(y=y.astype(str)).assign(y=lambda frame: "c" + frame.y))
-        ours = [
-            "-m",
-            "dtree_rules",
-            "learn",
-            path,
-            "-t",
-            "y",
-            "--method",
-            "cart",
-            "--max-depth",
-            "8",
-        ]
+        ours = ["-m", "dtree_rules", "learn", path, "-t", "y", "--method=cart", "--max-depth=8"]
         run = partial(subprocess.run, capture_output=True, check=True)
         mine, theirs = (
             fastest(partial(run, [sys.executable, *line]))[0]

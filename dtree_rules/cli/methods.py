@@ -10,8 +10,9 @@ from dtree_rules.errors import DtreeError
 from dtree_rules.model.ensemble import Model
 
 _TEXTBOOK = ("id3", "c45", "cart")
+_FOR_WORDS = ("text", "max_words", "stop_words")
 _FOR_ALL = (
-    *("task", "weights", "text", "max_words", "stop_words", "class_weight", "threads", "bins"),
+    *("task", "weights", *_FOR_WORDS, "class_weight", "threads", "bins"),
     *("max_depth", "max_leaves", "min_samples_split", "min_samples_leaf", "min_gain"),
 )
 _FOR_SOME = {
@@ -23,16 +24,7 @@ _FOR_SOME = {
     "seed": ("auto", "rules", "forest"),
 }
 _PRUNING = dict.fromkeys(("prune", "alpha", "validation"), _TEXTBOOK)
-_FOR_FILES = (
-    *READING,
-    "numeric",
-    "ordered",
-    "exact",
-    "caseless",
-    "text",
-    "max_words",
-    "stop_words",
-)
+_FOR_FILES = (*READING, *_FOR_WORDS, "numeric", "ordered", "exact", "caseless")
 
 
 def settings(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -38,9 +38,9 @@ def forks(feature: Feature, view: View, questions: Sequence[Question]) -> list[F
     found = []
     for question, bound, seen in zip(questions, bounds.tolist(), at_bounds, strict=True):
         *sides, missing, side = _goes_left(np.append(at_ends, seen), question)
-        runs = dict(zip(ends.tolist(), sides, strict=True)) | (
-            {bound: side} if bound > -inf else {}
-        )
+        runs = dict(zip(ends.tolist(), sides, strict=True))
+        if bound > -inf:
+            runs[bound] = side
         found.append(_by_number(feature, sorted(runs.items()), missing))
     return found
 

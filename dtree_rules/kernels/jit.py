@@ -52,7 +52,7 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             found = self._load_overload(sig, target_context)
         if found is None:
-            _say_once("Compiling for this machine: up to about 15 seconds, this once.")
+            _say_once("Compiling for this machine: up to about 20 seconds, this once.")
         return found
 
 

@@ -42,9 +42,8 @@ def _first_from(entries: Array, low: int, high: int, row: int) -> int:
 @inlined
 def _draw(desk: Desk, seed: int, place: int) -> int:
     """The next step of a shuffle. Its chance is a hash (SplitMix64) of where it happens."""
-    mixed = unsigned(seed) + unsigned(desk.focus[0].node << 24 ^ place) * unsigned(
-        0x9E3779B97F4A7C15
-    )
+    where = unsigned(desk.focus[0].node << 24 ^ place)
+    mixed = unsigned(seed) + where * unsigned(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> unsigned(30)) * unsigned(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> unsigned(27)) * unsigned(0x94D049BB133111EB)
     order = desk.shuffled

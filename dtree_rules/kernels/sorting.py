@@ -75,9 +75,8 @@ def _unpack(
     while truncated and start < len(entries):
         stop, mixed = start + 1, False
         while stop < len(entries) and not entries[stop] & NEW_VALUE:
-            mixed |= _key(cell(source, entries[stop] & ROW)) != _key(
-                cell(source, entries[start] & ROW)
-            )
+            first, other = cell(source, entries[start] & ROW), cell(source, entries[stop] & ROW)
+            mixed |= _key(other) != _key(first)
             stop += 1
         for place in range(start, stop if mixed else start):
             keys[unsettled] = place

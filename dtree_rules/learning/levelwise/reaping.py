@@ -45,11 +45,9 @@ def reap(plant: Plant, table: Binned, schema: Schema) -> Grown:
 
 
 def _added_up(by_leaf: Totals, leaves: list[int], parents: list[int]) -> Totals:
-    totals = {}
+    totals, extremes = {}, {"low": (np.minimum, np.inf), "high": (np.maximum, -np.inf)}
     for name, values in by_leaf.items():
-        combine, blank = {"low": (np.minimum, np.inf), "high": (np.maximum, -np.inf)}.get(
-            name, (np.add, 0.0)
-        )
+        combine, blank = extremes.get(name, (np.add, 0.0))
         totals[name] = whole = np.full((len(parents), values.shape[1]), blank)
         whole[leaves] = np.where(by_leaf["n"], values, blank)
         for index in range(len(parents) - 1, 0, -1):

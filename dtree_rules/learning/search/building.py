@@ -15,6 +15,9 @@ from dtree_rules.model.spans import conditions_of, within
 from dtree_rules.model.summaries import ClassCounts, Mean, Summary
 from dtree_rules.model.tree import Tree
 
+_Seed = tuple[int, Array, float]
+"""A fork's place in the draft, its rows, and its parent's value."""
+
 
 @frozen(eq=False)
 class _Test:
@@ -38,9 +41,7 @@ class Builder:
     def tree(self, draft: Array) -> Tree:
         forks = draft[["column", "mask", "yes", "no", "pull"]].tolist()
 
-        def expand(
-            seed: tuple[int, Array, float],
-        ) -> tuple[Header, Sequence[tuple[int, Array, float]]]:
+        def expand(seed: _Seed) -> tuple[Header, Sequence[_Seed]]:
             at, rows, above = seed
             column, mask, yes, no, pull = forks[at]
             summary, value = self._summary(rows), 0.0
