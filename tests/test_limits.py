@@ -6,11 +6,13 @@ import sys
 import threading
 from concurrent.futures import CancelledError
 
+import duckdb
 import numpy as np
 import pytest
 
 import dtree_rules as dt
 from dtree_rules import limits
+from dtree_rules.tables.database import awaited, connect
 from dtree_rules.threads import Team, check_in
 
 CAPPED = """
@@ -86,6 +88,24 @@ def test_an_interruption_stops_the_other_threads():
 
     with pytest.raises(KeyboardInterrupt), Team(2) as team:
         team.map(job, range(2))
+    assert outcomes == ["stopped"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_query_of_duckdb(request):
+    database, main, outcomes = connect(), threading.get_ident(), []
+
+    def query():
+        threading.Timer(0.1, signal.pthread_kill, [main, signal.SIGINT]).start()
+        try:
+            database.execute("SELECT sum(sin(range)) FROM range(3_000_000_000)").fetchall()
+        except duckdb.InterruptException:
+            outcomes.append("stopped")
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    with pytest.raises(KeyboardInterrupt):
+        awaited(query, database)
     assert outcomes == ["stopped"]
 
 

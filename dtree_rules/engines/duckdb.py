@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from dtree_rules.engines.engine import Engine, Listing, Type
 from dtree_rules.engines.routes import Route, as_case
 from dtree_rules.tables import Data, Floats
-from dtree_rules.tables.database import connect, explained
+from dtree_rules.tables.database import awaited, connect, explained
 from dtree_rules.tables.folders import parquet_folder
 
 _TYPES: dict[str, Type] = {
@@ -46,12 +46,14 @@ class DuckDB(Engine):
 
     native: Any
     threads: int | None = None
+    database: Any = None
+    """The relation's connection, if it is our own."""
 
     @classmethod
     def of_folder(cls, folder: Path, threads: int | None) -> Self:
         database = connect(threads=threads)
         with explained():
-            return cls(database.sql(f"FROM {parquet_folder(folder, database)}"), threads)
+            return cls(database.sql(f"FROM {parquet_folder(folder, database)}"), threads, database)
 
     def types(self) -> list[tuple[str, Type]]:
         kinds = (_TYPES.get(each.id, "other") for each in self.native.types)
@@ -74,8 +76,7 @@ class DuckDB(Engine):
         return evolve(self, native=self.native.filter(condition))
 
     def summary(self, **aggregates: str) -> dict[str, Any]:
-        with explained():
-            found = self._query(f"SELECT {_listed(aggregates)} FROM {_THIS}").fetchall()[0]
+        [found] = self._fetch(f"SELECT {_listed(aggregates)} FROM {_THIS}")
         return dict(zip(aggregates, found, strict=True))
 
     def listings(self, fields: Sequence[str]) -> dict[str, Listing]:
@@ -91,15 +92,11 @@ class DuckDB(Engine):
                 FROM (SELECT DISTINCT {places} AS place, {_stacked(own)} AS v FROM {_THIS})
                 WHERE v IS NOT NULL GROUP BY place
             """
-            with explained():
-                found |= {own[i]: Listing(*lists) for i, *lists in self._query(query).fetchall()}
+            found |= {own[i]: Listing(*lists) for i, *lists in self._fetch(query)}
         return found
 
     def rows(self) -> Data:
-        with explained():
-            return self.native.aggregate(
-                "*, count(*) AS n", ", ".join(self.native.columns)
-            ).fetchnumpy()
+        return self._arrays(f"SELECT *, count(*) AS n FROM {_THIS} GROUP BY ALL")
 
     def totals(self, route: Route, keys: Sequence[str], **aggregates: str) -> Data:
         sets = {f"k{i}": _stacked(keys[i::_MOST_SETS]) for i in range(min(len(keys), _MOST_SETS))}
@@ -109,8 +106,7 @@ class DuckDB(Engine):
             FROM (SELECT *, {_listed(sets)} FROM {routed})
             GROUP BY GROUPING SETS ({", ".join(sets)}) HAVING key IS NOT NULL
         """
-        with explained():
-            return self._query(query).fetchnumpy()
+        return self._arrays(query)
 
     @contextmanager
     def binned(self, cuts: Mapping[str, Floats], *, with_ids: bool) -> Iterator[Self]:
@@ -119,19 +115,17 @@ class DuckDB(Engine):
             path, by_place = str(Path(folder, "bins")), with_ids and not self._is_varied()
             table = self._query(f"SELECT *, {_OF_ROW} AS id FROM {_THIS}")
             source = evolve(self, native=table) if with_ids and not by_place else self
-            with explained():
-                source._bisected(cuts).write_parquet(path, per_thread_output=not by_place)
+            write = source._bisected(cuts).write_parquet
+            awaited(lambda: write(path, per_thread_output=not by_place), self.database)
             files = glob.escape(path) + ("" if by_place else "/*")
             stored = database.read_parquet(files, hive_partitioning=False, file_row_number=by_place)
             own = "* RENAME (file_row_number AS id)" if by_place else "*"
-            yield evolve(self, native=stored.project(own))
+            yield evolve(self, native=stored.project(own), database=database)
 
     def _is_varied(self) -> bool:
         """Whether rows are so many, and so seldom alike, that their hashes fall evenly."""
         counts = f"SELECT count(*) AS n FROM {_THIS} GROUP BY {_OF_ROW} % 64"
-        with explained():
-            query = self._query(f"SELECT 64 * max(n) < 1.05 * sum(n) FROM ({counts})")
-            return bool(query.fetchall()[0][0])
+        return self._fetch(f"SELECT 64 * max(n) < 1.05 * sum(n) FROM ({counts})") == [(True,)]
 
     def _bisected(self, cuts: Mapping[str, Floats]) -> Any:
         """A binary search, one projection a step. A tree of CASEs takes nine times as long."""
@@ -150,7 +144,14 @@ class DuckDB(Engine):
         return self._query(f"SELECT {_listed(own | bins)} FROM ({query})")
 
     def _query(self, sql: str) -> Any:
-        return self.native.query(_THIS, sql)
+        with explained():
+            return self.native.query(_THIS, sql)
+
+    def _fetch(self, sql: str) -> list[Any]:
+        return list(awaited(self._query(sql).fetchall, self.database))
+
+    def _arrays(self, sql: str) -> Data:
+        return awaited(self._query(sql).fetchnumpy, self.database)
 
     def with_columns(self, expressions: Mapping[str, str]) -> Any:
         own = map(_named, self.native.columns, self._columns())

@@ -1,12 +1,15 @@
 """A private DuckDB: opening one, writing for it, and telling what went wrong in it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dtree_rules.errors import DtreeError
+
+T = TypeVar("T")
 
 
 def connect(*, threads: int | None = None, spill_to: Path | None = None) -> Any:
@@ -38,6 +41,21 @@ def explained() -> Iterator[None]:
     except duckdb.Error as error:
         cause = re.sub(r"""(["'])/[^"']*/""", r"\1", str(error).splitlines()[0])
         raise DtreeError(f"The table cannot be read. {cause}") from None
+
+
+def awaited(query: Callable[[], T], database: Any) -> T:
+    """Left to itself, DuckDB heeds Ctrl-C only when its other threads have run out of rows."""
+    with explained():
+        if database is None:
+            return query()
+        with ThreadPoolExecutor(1) as aside:
+            result = aside.submit(query)
+            try:
+                return result.result()
+            finally:
+                while not result.done():  # it may not have started yet
+                    database.interrupt()
+                    wait([result], 0.05)
 
 
 def literal(text: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from dtree_rules.tables.database import connect, explained, literal
+from dtree_rules.tables.database import awaited, connect, literal
 
 
 class Scratch:
@@ -54,12 +54,11 @@ class Scratch:
         return literal(glob.escape(str(path)))
 
     def run(self, sql: str) -> list[Any]:
-        with explained():
-            return list(self.database.execute(sql).fetchall())
+        return list(awaited(lambda: self.database.execute(sql).fetchall(), self.database))
 
     def arrays(self, expressions: Iterable[str], source: str) -> list[Any]:
         """An array for each expression, masked where it is NULL."""
         named = ", ".join(f"{each} AS a{place}" for place, each in enumerate(expressions))
-        with explained():
-            found = self.database.execute(f"SELECT {named} FROM {source}").fetchnumpy()
+        sql = f"SELECT {named} FROM {source}"
+        found = awaited(lambda: self.database.execute(sql).fetchnumpy(), self.database)
         return list(found.values())
