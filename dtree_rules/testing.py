@@ -5,14 +5,17 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from hypothesis import strategies as st
-
 from dtree_rules.analysis import cells
 from dtree_rules.analysis.probes import Probe, Prober
 from dtree_rules.model.conditions import Condition
 from dtree_rules.model.ensemble import Model, trees_of
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.model.tree import conditions
+
+try:
+    from hypothesis import strategies as st
+except ImportError as error:
+    raise ImportError("This needs Hypothesis: pip install 'dtree-rules[testing]'") from error
 
 
 def rows(model: Model) -> st.SearchStrategy[dict[Name, Any]]:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
+from attrs import evolve
 
 import dtree_rules as dt
 from dtree_rules.model.schema import is_gap
@@ -192,7 +193,8 @@ void put_text(const char *text) {
 
     def packed(self, feature, value):
         if not is_text(feature):
-            return struct.pack("d", nan if is_gap(value) else feature.read(value))
+            plain = evolve(feature, notation=None)  # -999 must reach the code as it is
+            return struct.pack("d", nan if is_gap(value) else plain.read(value))
         encoded = b"" if is_gap(value) else value.encode()
         return struct.pack("d", -1 if is_gap(value) else len(encoded)) + encoded
 

@@ -4,6 +4,7 @@ from attrs import evolve
 from hypothesis import strategies as st
 
 import dtree_rules as dt
+from dtree_rules.model.notation import Notation
 from dtree_rules.model.schema import sorted_labels
 from dtree_rules.model.summaries import pooled
 
@@ -17,6 +18,7 @@ WORDS = ["free", "freedom", "é", "4u", "οδος", "or", "好", "好吃", "不�
 sentences = st.lists(
     st.sampled_from([*WORDS, *map(str.upper, WORDS), *" ,'_\n。İȺ"]) | st.characters(), max_size=6
 ).map("".join)
+MARKERS = ["-999", "0.25", "it's gone", "2022-01-09", "00:00", "9999-12-31 23:59:59"]
 names = texts | st.integers(0, 2)
 bounds = st.sampled_from([0.0, 0.1, 0.3, 1.0, 2.5]) | st.floats(
     allow_nan=False, allow_infinity=False
@@ -38,19 +40,19 @@ label_sets = st.one_of(
 def features(draw, name):
     gaps, optional = draw(st.booleans()), draw(st.booleans())
     kind = draw(st.sampled_from(["number", "category", "text"] * 2 + ["date", "time"]))
+    notation = draw(st.sampled_from([None, None, None, Notation(missing=MARKERS)]))
     if kind != "category":
         median = draw(st.none() | BOUNDS[kind]) if kind in BOUNDS else None
         utc = kind == "date" and draw(st.booleans())
-        return dt.Feature(name, kind, (), gaps, median, optional, utc=utc)
+        return dt.Feature(name, kind, (), gaps, median, optional, utc=utc, notation=notation)
     categories, ordered = draw(label_sets), draw(st.integers(0, 3)) == 3
     categories = draw(st.permutations(categories)) if ordered else categories
     others = [
         (f"{x}  ", x) for x in categories if isinstance(x, str) and f"{x}  " not in categories
     ]
     aliases = others[: draw(st.sampled_from([0, 0, 1]))]
-    return dt.Feature(
-        name, kind, categories, gaps, None, optional, ordered=ordered, aliases=aliases
-    )
+    plain = dt.Feature(name, kind, categories, gaps, None, optional, notation=notation)
+    return evolve(plain, ordered=ordered, aliases=aliases)
 
 
 @st.composite

@@ -241,7 +241,7 @@ def test_a_repeated_header_is_named(save):
         dt.read_table(save(SALES + SALES))
 
 
-@pytest.mark.parametrize("label", ["Subtotal", "{} Total", "Total for {}", "Zwischensumme"])
+@pytest.mark.parametrize("label", ["Subtotal", "{} Total", "{}_total", "Zwischensumme"])
 @pytest.mark.parametrize("footer", [None, 1])
 def test_subtotals_are_named(save, label, footer):
     groups = {"north": (3, 4, 8), "south": (5, 6), "west": (7, 2)}
@@ -252,6 +252,18 @@ def test_subtotals_are_named(save, label, footer):
     ]
     with pytest.raises(DtreeError, match=r"Row 4 holds .* add up 'units'"):
         dt.read_table(save("\n".join(["region,units", *lines])), footer=footer)
+
+
+def test_rounded_subtotals_are_named_unless_said_to_be_data(save):
+    path = save("region,units\na,10.3\na,20.3\na total,30.7\nb,11.3\nb,21.3\nb total,32.5")
+    with pytest.raises(DtreeError, match="Row 3 holds 'a total'"):
+        dt.read_table(path)
+    assert len(dt.read_table(path, footer=0)) == 6
+
+
+def test_a_minus_may_follow_a_decimal_but_not_a_grade(save):
+    table = dt.read_table(save("amount,grade\n1.50-,1-\n2.50,2\n-3,2-\n"))
+    assert contents(table) == {"amount": [-1.5, 2.5, -3], "grade": ["1-", "2", "2-"]}
 
 
 def test_a_category_called_total_is_data_though_some_rows_add_up_by_chance(save):

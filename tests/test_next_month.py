@@ -5,12 +5,16 @@ import io
 import json
 import subprocess
 import sys
+from datetime import date
 
+import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from helpers import compiled
 
 import dtree_rules as dt
 from dtree_rules.cli import main
@@ -24,6 +28,7 @@ COLUMNS = {
     "digits among words": ["1", "2.50", "more"],
     "commas": ["1.234", "0,5", "1,234", "NA"],
     "points": ["1,234", "0.5", "1.234", "?"],
+    "minus last": ["1,50-", "1,50", "1.000,00-"],
     "shares": ["5%", "50%"],
     "day first": ["03/04/2026", "04/03/2026", "31/01/2026"],
     "ISO": ["2026-03-04 10:00:00", "2026-03-04 11:00:00", ""],
@@ -172,3 +177,36 @@ def test_the_command_does_not_overwrite_its_standard_input(save, tmp_path):
         command = [sys.executable, "-m", "dtree_rules", "predict", model, "-", "-o", path]
         result = subprocess.run(command, stdin=file, capture_output=True, check=False)
     assert (b"it is an input" in result.stderr, path.read_text()) == (True, "x\n1\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "declared", "marker"),
+    [
+        (["1", "9"], "-999", -999),
+        (["1,5", "9,5"], "-9,5", -9.5),
+        (["13/01/2026", "14/01/2026"], "31/12/1900", date(1900, 12, 31)),
+    ],
+)
+def test_a_declared_marker_is_missing_everywhere(save, cells, declared, marker):
+    path = save(text([*cells, declared], "low", "high", "high"))
+    model = dt.grow(dt.read_table(path, missing=[declared]), "y")
+    stored = duckdb.from_arrow(pyarrow.table({"x": [marker]}))
+    assert {
+        dt.classify(model, {"x": marker}),
+        compiled(model)({"x": marker}),
+        *dt.predict(model, np.array([[marker]])),
+        *dt.predict(model, stored).select("prediction").fetchall()[0],
+    } == {"high"}
+
+
+def test_models_that_declare_different_markers_are_not_called_equivalent(save):
+    path = save(text(["1", "9"], "low", "high"))
+    with pytest.raises(DtreeError, match="only one model takes 99 as missing"):
+        dt.equivalent(dt.grow(path, "y"), dt.grow(dt.read_table(path, missing=["99"]), "y"))
+
+
+def test_percentages_that_a_workbook_stores_as_fractions_are_refused(save, tmp_path):
+    model = dt.grow(save(text(["10%", "80%"], "low", "high")), "y")
+    pd.DataFrame({"x": [0.1, 0.8]}).to_excel(path := tmp_path / "next.xlsx", index=False)
+    with pytest.raises(DtreeError, match="Save the sheet as CSV"):
+        dt.predict(model, path)

@@ -35,12 +35,13 @@ def inside(feature: Feature, span: Span) -> list[Any]:
 def edges(feature: Feature, tested: Sequence[Condition]) -> list[Any]:
     """The cells at which these conditions on the column can change their minds, and odd ones."""
     if feature.kind == "category":
-        return [*feature.spellings(feature.codes), unseen(feature), *GAPS]
+        return [*feature.spellings(feature.codes), unseen(feature), *GAPS, *feature.markers]
     if feature.kind == "text":
         words = [(c.test.word, c.negated) for c in tested if isinstance(c.test, HasWord)]
         return [*_texts(list(dict.fromkeys(words))), "", *GAPS]
     bounds = sorted({c.test.bound for c in tested if isinstance(c.test, AtMost)})
     found = [side(feature, bound) for side in (_at_most, _above) for bound in bounds]
+    found += [cell_of(feature, float(marker)) for marker in feature.markers]
     if feature.clock:
         return [*found, *map(str, found), *GAPS]
     return [*found, *(nextafter(bound, -inf) for bound in bounds), 0, *GAPS, inf, -inf]
@@ -51,7 +52,7 @@ def unseen(feature: Feature) -> Label:
     if feature.categories in ((True,), (False,)) and isinstance(feature.categories[0], bool):
         return not feature.categories[0]
     candidates = (f"unseen {n}" if feature.takes_text else -n for n in count(1))
-    return next(each for each in candidates if each not in feature.codes)
+    return next(x for x in candidates if x not in feature.codes and x not in feature.markers)
 
 
 def cell_of(feature: Feature, quantity: float, early: timedelta = timedelta()) -> Any:

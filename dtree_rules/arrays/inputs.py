@@ -56,7 +56,8 @@ class Reader:
 
     @cached_property
     def _reads_numbers(self) -> bool:
-        return all(self.schema.by_name[each.feature].kind == "number" for each in self.inputs)
+        features = (self.schema.by_name[each.feature] for each in self.inputs)
+        return all(feature.kind == "number" and not feature.markers for feature in features)
 
     @cached_property
     def places(self) -> Array:

@@ -43,7 +43,7 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except typer.TyperException as error:
-        return _fail(f"{error.format_message()} See --help.", 2)
+        return _fail(error.format_message().replace("Value error, ", "") + " See --help.", 2)
     except (DtreeError, OSError) as error:
         return _fail(in_command_terms(str(error)), trouble)
     except MemoryError:

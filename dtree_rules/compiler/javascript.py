@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dtree_rules.compiler import javascript_helpers
 from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
 from dtree_rules.compiler.procedure import Procedure, reader
-from dtree_rules.compiler.spelling import Gap, inert, is_flag, title
+from dtree_rules.compiler.spelling import Gap, inert, title
 from dtree_rules.compiler.words import quote, spell
 from dtree_rules.model.ensemble import Model
 from dtree_rules.model.schema import Feature, Label
@@ -40,6 +40,7 @@ def to_javascript(
 
 class JavaScript(Procedure):
     LANGUAGE, INDENT, SCORES = "JavaScript", "  ", "const scores = [{}]"
+    EQUAL, UNEQUAL = "===", "!=="
     FINISHES, HELPERS, RESERVED = _FINISHES, javascript_helpers.HELPERS, javascript_helpers.RESERVED
 
     def literal(self, label: Label) -> str:
@@ -123,4 +124,4 @@ def _as_read(feature: Feature, label: Label) -> Label:
     """A category as its reader gives it: `===` tells true from 1, and a number from a BigInt."""
     if isinstance(label, str) or (isinstance(label, float) and not label.is_integer()):
         return label
-    return bool(label) if is_flag(feature) else int(label)
+    return bool(label) if feature.is_flag else int(label)

@@ -7,7 +7,7 @@ from typing import cast, get_args
 from dtree_rules.compiler.identifiers import identifiers
 from dtree_rules.compiler.lowering import Answer, If, lower
 from dtree_rules.compiler.plan import Combination, Finish, Plan, Signature
-from dtree_rules.compiler.spelling import Speller, is_flag
+from dtree_rules.compiler.spelling import Speller
 from dtree_rules.compiler.words import listing
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.model.ensemble import trees_of
@@ -169,7 +169,7 @@ def reader(feature: Feature) -> str:
         return "words" if feature.kind == "text" else feature.kind
     if feature.takes_text:
         return "label" if feature.takes_numbers else "text"
-    return "flag" if is_flag(feature) else "code"
+    return "flag" if feature.is_flag else "code"
 
 
 def some(items: list[str]) -> str:

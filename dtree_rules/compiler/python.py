@@ -8,7 +8,7 @@ from dtree_rules.compiler import python_helpers
 from dtree_rules.compiler.lowering import Answer, with_stand_ins
 from dtree_rules.compiler.plan import Finish, Output, Plan, Signature
 from dtree_rules.compiler.procedure import Procedure, reader
-from dtree_rules.compiler.spelling import Clause, Gap, is_flag, title
+from dtree_rules.compiler.spelling import Clause, Gap, title
 from dtree_rules.compiler.words import spell
 from dtree_rules.model.conditions import AtMost, Condition
 from dtree_rules.model.ensemble import Model
@@ -74,7 +74,7 @@ class Python(Procedure):
             return [
                 f"{x} {'not in' if negated else 'in'} {{{', '.join(map(self.literal, labels))}}}"
             ]
-        if is_flag(feature):
+        if feature.is_flag:
             return [f"{x} {'is not' if negated else 'is'} {bool(first)}"]
         value = int(first) if isinstance(first, bool) else first  # True == 1, and linters prefer 1
         return [f"{x} {'!=' if negated else '=='} {self.literal(value)}"]

@@ -12,7 +12,7 @@ from dtree_rules.compiler.words import listing, spell
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.conditions import AtMost, Condition, HasWord, OneOf
 from dtree_rules.model.schema import Feature, Label, Name, Schema
-from dtree_rules.model.times import first_after
+from dtree_rules.model.times import RANGES, first_after
 
 
 class Gap(NamedTuple):
@@ -36,6 +36,7 @@ class Clause(NamedTuple):
 class Speller(ABC):
     LANGUAGE: str
     AND, OR, NOT = "&&", "||", "!({})"
+    EQUAL, UNEQUAL = "==", "!="
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -125,7 +126,25 @@ class Speller(ABC):
             for gap in gaps
             if not tests or gap.raises or (negated and gap.passes_negated) != condition.if_missing
         ]
+        guards += self._marker_guards(feature, x, condition)
         return _joined(self.OR if condition.if_missing else self.AND, guards + clauses)
+
+    def _marker_guards(self, feature: Feature, x: str, condition: Condition) -> list[Clause]:
+        """For values such as -999, where the test would not send them with the missing ones."""
+        admits = condition.if_missing
+        astray = [m for m in feature.markers if condition.holds({feature.name: m}) != admits]
+        if feature.is_quantity:
+            return [self._is_at(feature, x, float(marker), not admits) for marker in astray]
+        return [*map(Clause, self.one_of(feature, x, astray, not admits))] if astray else []
+
+    def _is_at(self, feature: Feature, x: str, value: float, negated: bool) -> Clause:
+        """A date or time may have a fraction of a second, which does not count."""
+        if not feature.clock:
+            return Clause(self.compare(feature, x, self.UNEQUAL if negated else self.EQUAL, value))
+        ends = [value, value + 1] if value < RANGES[feature.clock][1] else [value]
+        sides = zip(("<", ">=") if negated else (">=", "<"), ends, strict=False)
+        tests = [Clause(self.compare(feature, x, *side)) for side in sides]
+        return _joined(self.OR if negated else self.AND, tests)
 
 
 def _joined(operator: str, clauses: Sequence[Clause]) -> Clause:
@@ -133,10 +152,6 @@ def _joined(operator: str, clauses: Sequence[Clause]) -> Clause:
         return clauses[0]
     texts = (text if inner in ("", operator) else f"({text})" for text, inner in clauses)
     return Clause(f" {operator} ".join(texts), operator)
-
-
-def is_flag(feature: Feature) -> bool:
-    return {*map(type, feature.categories)} == {bool}
 
 
 def title(schema: Schema) -> str:

@@ -40,5 +40,4 @@ def _suitable(feature: Feature) -> tuple[Type, ...]:
         return ("date", "instant") if feature.clock == "date" else ("time",)
     if feature.takes_text:
         return ("text",)
-    is_flag = feature.categories and all(isinstance(each, bool) for each in feature.categories)
-    return ("boolean",) if is_flag else ("float", "integer")
+    return ("boolean",) if feature.is_flag else ("float", "integer")

@@ -1,8 +1,10 @@
 """The columns that a model reads, the answers it gives, and what counts as a value."""
 
 from collections.abc import Collection, Hashable, Iterable
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
+from math import isfinite
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -112,8 +114,34 @@ class Feature:
             return self.kind != "text"
         return not all(isinstance(category, str) for category in self.categories)
 
+    @cached_property
+    def markers(self) -> tuple[Label, ...]:
+        """Values, such as -999, that the column could hold but that were declared to be missing."""
+        if not (written := self.notation) or self.kind == "text":
+            return ()
+        found: list[Label] = []
+        for cell in written.missing:
+            with suppress(DtreeError, ValueError):
+                if self.clock:
+                    found.append(as_seconds(cell, self.clock))
+                elif self.takes_text:
+                    found.append(cell)
+                elif isfinite(number := written.number(cell)) and self.kind == "number":
+                    found.append(number)
+                elif number.is_integer() and abs(number) < 2**53 and not self.is_flag:
+                    found.append(int(number))
+        return tuple(each for each in dict.fromkeys(found) if each not in self.codes)
+
+    @cached_property
+    def is_flag(self) -> bool:
+        return {*map(type, self.categories)} == {bool}
+
     def read(self, cell: Any) -> Label | None:
         """The value that conditions test. A cell of the wrong type is an error."""
+        value = self._typed(cell)
+        return None if value in self.markers else value
+
+    def _typed(self, cell: Any) -> Label | None:
         if type(cell) is float and self.kind == "number":
             return None if is_gap(cell) else cell
         try:

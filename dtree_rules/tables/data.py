@@ -13,6 +13,7 @@ from dtree_rules.tables.file_table import FileTable
 from dtree_rules.tables.files import OpenFile, open_file
 from dtree_rules.tables.frames import Frame, as_frame
 from dtree_rules.tables.large import require_in_memory
+from dtree_rules.tables.meaning import without_markers
 from dtree_rules.tables.options import Roles
 from dtree_rules.tables.remembered import as_if_from_a_file
 from dtree_rules.tables.table import Column, Table, look_up
@@ -107,7 +108,7 @@ def _values(frame: Frame, place: Name | None, feature: Feature) -> Column:
 
 def _in_terms_of(feature: Feature, column: Column) -> Column:
     if feature.is_quantity and column.categories is None and column.clock == feature.clock:
-        return column
+        return without_markers(column.dense(), feature.markers) if feature.markers else column
     column = as_categories(column)
     if column.categories == feature.categories:
         return column

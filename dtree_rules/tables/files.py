@@ -18,10 +18,10 @@ from dtree_rules.tables.columns import from_codes
 from dtree_rules.tables.formats import STANDARD_INPUT, read_cells
 from dtree_rules.tables.frames import Frame
 from dtree_rules.tables.guesses import Wish
-from dtree_rules.tables.meaning import Reader, without_markers
+from dtree_rules.tables.meaning import Reader, without_declared
 from dtree_rules.tables.numerals import Habit, marks_that_fit
 from dtree_rules.tables.options import Options, Roles
-from dtree_rules.tables.remembered import read_as
+from dtree_rules.tables.remembered import read_as, refuse_bare_shares, with_iso_forms
 from dtree_rules.tables.shortcuts import fetch
 from dtree_rules.tables.spellings import Spelt
 from dtree_rules.tables.strays import check_for_strays, check_for_subtotals, check_for_totals
@@ -67,7 +67,7 @@ class OpenFile:
                 check_for_strays(list(found.values()), self.options)
             columns = [self._column(found.pop(name), roles) for name in wishes]
             if is_grid:
-                check_for_subtotals(columns)
+                check_for_subtotals(columns, self.options)
                 check_for_totals(columns, self.options)
             if not self.reader.habit.sure and not self.reader.habit.shown:
                 _check_marks_agree(columns)
@@ -79,13 +79,15 @@ class OpenFile:
         keys = {f.name: (f, f.notation) for f in features if f.name in self.cells.fields}
         wishes = {name: self._wish(key[0]) for name, key in keys.items() if key not in self._read}
         with naming(self.path):
+            if self.cells.origin.form == "Excel":
+                refuse_bare_shares(features, self.cells.sample)
             for found in fetch(self.cells, wishes):
                 key = keys[found.name]
                 if isinstance(found, Spelt):
                     spelt = found.without(self.options.missing) if self.options.missing else found
                     found = read_as(key[0], spelt, self.reader)
                 wish = wishes[found.name]
-                self._read[key] = without_markers(found, wish.missing, wish.mark)
+                self._read[key] = without_declared(found, wish.missing, wish.mark)
             columns = {name: self._read[key] for name, key in keys.items()}
             return Frame(list(self.cells.fields), self._rows(columns.values()), columns.__getitem__)
 
@@ -102,9 +104,9 @@ class OpenFile:
     def _column(self, found: Column | Spelt, roles: Roles) -> Column:
         missing = self.options.missing
         column = self._meaning(found.without(missing), roles) if isinstance(found, Spelt) else found
-        notation = evolve(column.notation or Notation(), missing=missing)
+        notation = evolve(column.notation or Notation(), missing=with_iso_forms(missing, column))
         notation = evolve(notation, decimal=notation.decimal or self.reader.habit.sure)
-        column = without_markers(column, missing, notation.decimal)
+        column = without_declared(column, missing, notation.decimal)
         return evolve(column, notation=notation, optional=column.name in self.cells.incomplete)
 
     def _meaning(self, spelt: Spelt, roles: Roles) -> Column:

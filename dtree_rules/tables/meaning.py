@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import DateOrder, Notation
+from dtree_rules.model.schema import Label
 from dtree_rules.tables import numerals
 from dtree_rules.tables.categories import folded, words
 from dtree_rules.tables.columns import as_categories, as_numbers_if_all_are, from_codes, in_order
@@ -144,12 +145,15 @@ def _mostly(fits: Callable[[str], bool], values: Spelt) -> bool:
     return sum(flags) >= 0.9 * len(texts) or sum(compress(counts, flags)) >= 0.99 * sum(counts)
 
 
-def without_markers(column: Column, missing: Iterable[str], mark: str | None) -> Column:
+def without_markers(column: Column, markers: Sequence[Label]) -> Column:
+    return evolve(column, values=np.where(np.isin(column.values, markers), np.nan, column.values))
+
+
+def without_declared(column: Column, missing: Iterable[str], mark: str | None) -> Column:
     """If -999 is declared to be missing, so is -999.0."""
     markers = [x for cell in missing if (x := numerals.as_number(cell, mark or ".")) is not None]
-    if not markers or column.clock or column.categories is not None:
-        return column
-    return evolve(column, values=np.where(np.isin(column.values, markers), np.nan, column.values))
+    is_numeric = column.categories is None and not column.clock
+    return without_markers(column, markers) if markers and is_numeric else column
 
 
 def is_number(text: str) -> bool:

@@ -24,8 +24,9 @@ def _pattern(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}([{comma}{_SEPARATORS}])\d{{3}}(?:\1\d{{3}})*"
     indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
     digits = rf"(?:0|[1-9]\d*|{grouped}{indian})(?:{point}\d*)?|{point}\d+"
-    sign = rf"\((?=.*\)$)|(?!.*\)$)[+{_MINUS}-]?"  # accountants bracket what is negative
-    number = rf"(?:{sign})(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)\)?"
+    # Accountants write -1.5 as (1.5) or 1.5-.
+    sign = rf"\((?=.*\)$)|(?=.*{point}\d+-$)|(?!.*[)-]$)[+{_MINUS}-]?"
+    number = rf"(?:{sign})(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)[)-]?"
     return re.compile(number, re.IGNORECASE | re.ASCII)
 
 
@@ -67,6 +68,8 @@ def without_unit(texts: Iterable[str], unit: str | None) -> list[str]:
 def parse(name: Name, texts: Sequence[str], mark: str) -> Sequence[float | int]:
     """Integers that a float would round stay integers."""
     joined = "\n".join(texts)
+    if "-\n" in f"{joined}\n":
+        joined = re.sub(r"(?m)^(.*)-$", r"-\1", joined)
     for old in f"){OTHER[mark]}{_SEPARATORS}":
         joined = joined.replace(old, "")
     plain = joined.replace(mark, ".").replace(_MINUS, "-").replace("(", "-").split()

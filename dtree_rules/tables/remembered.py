@@ -1,7 +1,7 @@
 """Reading a column as a model's feature was read in training, however little it shows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,13 +9,14 @@ from attrs import frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import UNKNOWN
-from dtree_rules.model.schema import Feature, Label
+from dtree_rules.model.schema import Feature, Label, Name
+from dtree_rules.model.times import iso
 from dtree_rules.notices import log
 from dtree_rules.tables import numerals
 from dtree_rules.tables.categories import folded, spaced
 from dtree_rules.tables.columns import as_categories, from_codes
 from dtree_rules.tables.dates import is_moment, read_moments
-from dtree_rules.tables.meaning import Reader, without_markers
+from dtree_rules.tables.meaning import Reader, is_number
 from dtree_rules.tables.numerals import Habit
 from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt
 from dtree_rules.tables.table import Column, look_up
@@ -40,7 +41,7 @@ def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) ->
     left text that we would have parsed, or parsed what we would have left."""
     notation = feature.notation or UNKNOWN
     if feature.is_quantity and not any(isinstance(x, str) for x in column.categories or ()):
-        return without_markers(column, notation.missing, notation.decimal)
+        return column
     column = as_categories(column)
     if is_from_pandas and feature.kind == "category" and column.gaps():
         column = _with_what_pandas_lost(feature, column)
@@ -51,8 +52,28 @@ def as_if_from_a_file(feature: Feature, column: Column, is_from_pandas: bool) ->
     texts = [repr(x).replace(".", mark) if type(x) is float else str(x) for x in labels]
     were_parsed = not all(isinstance(label, str) for label in labels)
     habit = Habit(notation.decimal, None if were_parsed else "\t")
-    read = read_as(feature, Spelt(column.name, texts, column.codes()), Reader(habit, None))
-    return without_markers(read, notation.missing, notation.decimal)
+    return read_as(feature, Spelt(column.name, texts, column.codes()), Reader(habit, None))
+
+
+def with_iso_forms(missing: Collection[str], column: Column) -> list[str]:
+    """If 31/12/9999 is missing, so is that date in a database."""
+    cells, order = [*missing], (column.notation or UNKNOWN).date_order
+    for cell in missing if column.clock else ():
+        with suppress(DtreeError):
+            if (found := read_moments(column.name, [cell], order)) and found.clock == column.clock:
+                cells.append(iso(found.seconds[0], found.clock))
+    return list(dict.fromkeys(cells))
+
+
+def refuse_bare_shares(
+    features: Sequence[Feature], sample: Mapping[Name, Sequence[str | None]]
+) -> None:
+    for name in (f.name for f in features if f.notation and f.notation.unit == "%"):
+        if any(cell and "%" not in cell and is_number(cell) for cell in sample.get(name, ())):
+            raise DtreeError(
+                f"Column {name!r} was learned from text such as 80%, which a workbook may store "
+                "as 0.8. Save the sheet as CSV, where each cell is as it is shown."
+            )
 
 
 def _with_what_pandas_lost(feature: Feature, column: Column) -> Column:

@@ -18,7 +18,7 @@ from dtree_rules.tables.table import Column, Indices
 _SUMS = r"totals?|totale|totaal|sum|summe|summa|somme|gesamt\w*|итого|всего|合计|总计|合計"
 _TOTAL = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS})\W*", re.IGNORECASE)
 _SUMMARY = re.compile(rf"\W*((grand|sub)\W?)?({_SUMS}|average|mean)\b.{{0,12}}", re.IGNORECASE)
-_ANY_TOTAL = re.compile(rf"\b(sub|zwischen)?({_SUMS}|ergebnis|小计|小計)\b", re.IGNORECASE)
+_ANY_TOTAL = re.compile(rf"(\b|_)(sub|zwischen)?({_SUMS}|ergebnis|小计|小計)(\b|_)", re.IGNORECASE)
 _OPEN_ENDED = re.compile(r"[<>≤≥~]=? ?\d.*|\d\S*( or \w+)?")
 """Such as <1, 5+ and 5more."""
 _FEWEST_ROWS = 4
@@ -70,27 +70,29 @@ def check_for_totals(columns: Sequence[Column], options: Options) -> None:
 
 
 @np.errstate(all="ignore")
-def check_for_subtotals(columns: Sequence[Column]) -> None:
+def check_for_subtotals(columns: Sequence[Column], options: Options) -> None:
     """Rows with a label such as North Total, most of which add up the rows since the one before."""
     numbers = [column for column in columns if column.categories is None and not column.clock]
-    for column in columns:
+    for column in columns if options.footer != 0 else ():
         if not column.categories or not isinstance(column.categories[0], str):
             continue
-        cells = column.values[:-1][:_LONGEST_GROUP]
+        cells = column.values[:_LONGEST_GROUP]
         seen = np.unique(cells[cells >= 0]).astype(int).tolist()
         if marks := [code for code in seen if _ANY_TOTAL.search(str(column.categories[code]))]:
             rows = np.flatnonzero(np.isin(cells, marks))
-            if summed := next((x for x in numbers if _sums_groups(x, rows)), None):
+            summed = next((x for x in numbers if _sums_groups(x, rows)), None)
+            if summed and rows[0] < len(column.values) - 1:
                 label = column.categories[int(cells[rows[0]])]
                 raise DtreeError(
                     f"Row {rows[0] + 1:,} holds {label!r}, and such rows add up {summed.name!r}. "
-                    "Take the subtotals out of the file."
+                    "Take the subtotals out of the file. If they are data, give footer=0."
                 )
 
 
 def _sums_groups(column: Column, rows: Indices) -> bool:
+    """Loosely, since a report rounds its figures."""
     groups = np.split(np.nan_to_num(column.values[: rows[-1] + 1]), rows[:-1] + 1)
-    sums = [x[:-1] for x in groups if x[-1] and math.isclose(x[:-1].sum(), x[-1], rel_tol=1e-6)]
+    sums = [x[:-1] for x in groups if x[-1] and math.isclose(x[:-1].sum(), x[-1], rel_tol=0.01)]
     additions = sum(int(np.count_nonzero(terms)) - 1 for terms in sums)
     return 2 * len(sums) > len(groups) and additions >= 2
 

@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from dtree_rules.compiler.lowering import with_stand_ins
+from dtree_rules.compiler.words import spell
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.schema import Feature, Label, Name, Schema, sorted_labels
 from dtree_rules.model.tree import Tree
@@ -31,6 +32,11 @@ def shared_stand_ins(old: Tree, new: Tree) -> dict[Name, Feature]:
 
 
 def _joined(old: Feature, new: Feature) -> Feature:
+    if old.kind == new.kind and (odd := {*old.markers} ^ {*new.markers}):
+        raise DtreeError(
+            f"In column {new.name!r}, only one model takes {spell(odd.pop())} as missing. Learn "
+            "both with the same missing=, or compare their predictions on a table."
+        )
     if old == new:
         return new
     takes_text = old.takes_text and new.takes_text

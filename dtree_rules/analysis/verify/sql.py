@@ -10,7 +10,7 @@ from dtree_rules.analysis.verify.engines import ENGINES, SqlColumn
 from dtree_rules.analysis.verify.literals import of_generated
 from dtree_rules.analysis.verify.rows import Row, filler
 from dtree_rules.compiler.plan import Output, Plan
-from dtree_rules.compiler.spelling import inert, is_flag
+from dtree_rules.compiler.spelling import inert
 from dtree_rules.compiler.sql import DIALECTS
 from dtree_rules.compiler.sql.dialect import Dialect
 from dtree_rules.compiler.sql.expression import Sql
@@ -53,7 +53,7 @@ def of_sql(
             )
         except Exception as error:  # noqa: BLE001 - each engine has errors of its own
             raise DtreeError(f"Cannot run {path}: {str(error)[:300]}") from None
-        flags = [feature.name for feature in features if is_flag(feature)]
+        flags = [feature.name for feature in features if feature.is_flag]
         return [
             Rejected("a boolean that is neither true nor false")
             if any(not is_gap(row.get(name)) and row[name] not in (0, 1) for name in flags)

@@ -16,6 +16,7 @@ NULL = Gap("{} IS NULL", "{} IS NOT NULL")
 
 class Dialect(Speller):
     AND, OR, NOT = "AND", "OR", "({}) IS NOT TRUE"
+    EQUAL, UNEQUAL = "=", "<>"
     QUOTE, CHARACTER = '"', "chr({})"
     NAN = Gap("isnan({})", "NOT isnan({})", passes_negated=True)
     """NaN lies above every number."""
