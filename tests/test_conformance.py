@@ -26,6 +26,7 @@ from dtree_rules.compiler.spelling import Speller
 from dtree_rules.compiler.sql import DIALECTS
 from dtree_rules.model.answering import read_row, scores
 from dtree_rules.model.links import linked
+from dtree_rules.model.notation import Notation
 from dtree_rules.model.times import as_seconds
 from dtree_rules.testing import rows
 
@@ -157,6 +158,21 @@ def test_any_model(engine, corpus):
     assert len(cases) > len(corpus) / 2
     is_slow = isinstance(engine, runners.Spark)  # it takes a good part of a second to plan a query
     assert mistakes(engine, cases[:: 3 if is_slow else 1]) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "test", "declared", "values"),
+    [
+        ("number", dt.AtMost(1.0), ["-999", "99"], [-999, 99, 0, 2]),
+        ("number", dt.Present(), ["-999"], [-999, 0]),
+        ("category", dt.OneOf(["a"]), ["gone"], ["gone", "a", "b", "new"]),
+        ("time", dt.AtMost(60.0), ["00:00", "23:59:59"], [time(0, 0, 0, 5), time(1), time.max]),
+    ],
+)
+def test_declared_markers(engine, kind, test, declared, values):
+    categories = "ab" if kind == "category" else ()
+    feature = dt.Feature("x", kind, categories, notation=Notation(missing=declared))
+    assert mistakes(engine, [(stumps(feature, test), column([*values, None]))]) == []
 
 
 def test_any_tree_laid_out_as_the_deepest_are(engine, corpus, monkeypatch):

@@ -86,7 +86,8 @@ class Python(Procedure):
         """With arguments, "NaN or at most" is written as "not above", which is quicker."""
         may_turn = self.takes_args and condition.if_missing and isinstance(condition.test, AtMost)
         if may_turn and not self.schema.by_name[condition.feature].clock:
-            return Clause(f"not {super().clause(~condition).text}")
+            opposite, joint = super().clause(~condition)
+            return Clause(self.NOT.format(opposite) if joint else f"not {opposite}")
         return super().clause(condition)
 
     def taken(self) -> Iterable[str]:
