@@ -164,7 +164,7 @@ def test_any_model(engine, corpus):
     ("kind", "test", "declared", "values"),
     [
         ("number", dt.AtMost(1.0), ["-999", "99"], [-999, 99, 0, 2]),
-        ("number", dt.Present(), ["-999"], [-999, 0]),
+        ("number", dt.Present(), ["-999", "inf"], [-999, 0, inf, -inf]),
         ("category", dt.OneOf(["a"]), ["gone"], ["gone", "a", "b", "new"]),
         ("time", dt.AtMost(60.0), ["00:00", "23:59:59"], [time(0, 0, 0, 5), time(1), time.max]),
     ],

@@ -22,10 +22,6 @@ class Notation:
     missing: tuple[str, ...] = field(default=(), converter=tuple[str, ...])
     """The cells that were declared to mean a missing value."""
 
-    def number(self, cell: str) -> float:
-        mark = self.decimal or "."
-        return float(cell.replace("." if mark == "," else ",", "").replace(mark, "."))
-
 
 UNKNOWN = Notation(decimal=None, exact=True)
 """What may be assumed of a column that did not come from a file."""

@@ -4,14 +4,14 @@ from collections.abc import Collection, Hashable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
-from math import isfinite
 from numbers import Integral, Real
 from typing import Any, Literal
 
 from attrs import field, frozen
 
 from dtree_rules.errors import DtreeError
-from dtree_rules.model.notation import Notation
+from dtree_rules.model.notation import UNKNOWN, Notation
+from dtree_rules.model.numerals import EXACT_INTEGERS, as_number
 from dtree_rules.model.times import Clock, as_seconds
 
 Name = str | int
@@ -117,20 +117,24 @@ class Feature:
     @cached_property
     def markers(self) -> tuple[Label, ...]:
         """Values, such as -999, that the column could hold but that were declared to be missing."""
-        if not (written := self.notation) or self.kind == "text":
-            return ()
-        found: list[Label] = []
-        for cell in written.missing:
-            with suppress(DtreeError, ValueError):
-                if self.clock:
-                    found.append(as_seconds(cell, self.clock))
-                elif self.takes_text:
-                    found.append(cell)
-                elif isfinite(number := written.number(cell)) and self.kind == "number":
-                    found.append(number)
-                elif number.is_integer() and abs(number) < 2**53 and not self.is_flag:
-                    found.append(int(number))
-        return tuple(each for each in dict.fromkeys(found) if each not in self.codes)
+        written = self.notation or UNKNOWN
+        mark = written.decimal or "."
+        found = dict.fromkeys(self._marker(cell, mark) for cell in written.missing)
+        return tuple(each for each in found if each is not None and each not in self.codes)
+
+    def _marker(self, cell: str, mark: str) -> Label | None:
+        with suppress(DtreeError, OverflowError):
+            if self.clock:
+                return as_seconds(cell, self.clock)
+            if self.takes_text:
+                return None if self.kind == "text" else cell
+            if (number := as_number(cell, mark)) is None or self.is_flag:
+                return None
+            if self.kind == "number":
+                return float(number)
+            if abs(number) < EXACT_INTEGERS and number == int(number):
+                return int(number)
+        return None
 
     @cached_property
     def is_flag(self) -> bool:

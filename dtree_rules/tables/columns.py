@@ -12,13 +12,12 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.model.numerals import EXACT_INTEGERS
 from dtree_rules.model.schema import Name, as_label, is_gap, sorted_labels
 from dtree_rules.model.times import iso
 from dtree_rules.tables.clocks import from_datetime64, from_moments
 from dtree_rules.tables.table import Column, Indices, look_up
 
-EXACT_INTEGERS = 2**53
-"""Below this size, float64 holds every integer."""
 SHORT_SERIES = 4_000
 """Up to this length, a Python list is quicker than starting a frame library's engine."""
 NUMBER_TYPES = {int, float, np.int64, np.float64, type(None)}

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import UNKNOWN, Notation
+from dtree_rules.model.numerals import marks_that_fit
 from dtree_rules.model.schema import Feature, Name
 from dtree_rules.tables.categories import tell_of_spellings
 from dtree_rules.tables.cells import Cells
@@ -18,8 +19,8 @@ from dtree_rules.tables.columns import from_codes
 from dtree_rules.tables.formats import STANDARD_INPUT, read_cells
 from dtree_rules.tables.frames import Frame
 from dtree_rules.tables.guesses import Wish
+from dtree_rules.tables.habit import Habit
 from dtree_rules.tables.meaning import Reader, without_declared
-from dtree_rules.tables.numerals import Habit, marks_that_fit
 from dtree_rules.tables.options import Options, Roles
 from dtree_rules.tables.remembered import read_as, refuse_bare_shares, with_iso_forms
 from dtree_rules.tables.shortcuts import fetch

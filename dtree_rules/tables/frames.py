@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from dtree_rules.errors import DtreeError, not_among
 from dtree_rules.limits import MOST_COLUMNS, require_at_most
+from dtree_rules.model.numerals import EXACT_INTEGERS
 from dtree_rules.model.schema import Name
-from dtree_rules.tables.columns import EXACT_INTEGERS, NUMBER_TYPES, as_column, is_pandas
+from dtree_rules.tables.columns import NUMBER_TYPES, as_column, is_pandas
 from dtree_rules.tables.table import Column, Floats, SparseColumn, Table
 
 _ROWS_WORTH_PACKING = 200

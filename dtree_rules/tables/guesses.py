@@ -11,13 +11,12 @@ from attrs import frozen
 
 from dtree_rules.errors import DtreeError
 from dtree_rules.model.notation import DateOrder, Notation
+from dtree_rules.model.numerals import EXACT_INTEGERS, OTHER, marks_that_fit, unit_of, without_unit
 from dtree_rules.model.schema import Name
 from dtree_rules.model.times import DAY, RANGES
 from dtree_rules.tables.cells import Field
-from dtree_rules.tables.columns import EXACT_INTEGERS
 from dtree_rules.tables.database import literal, literals
 from dtree_rules.tables.dates import read_moments
-from dtree_rules.tables.numerals import OTHER, marks_that_fit, unit_of, without_unit
 from dtree_rules.tables.spellings import MARKERS, Spelt
 from dtree_rules.tables.table import Column, look_up
 

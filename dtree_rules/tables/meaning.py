@@ -11,13 +11,13 @@ import numpy as np
 from attrs import evolve, frozen
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.model import numerals
 from dtree_rules.model.notation import DateOrder, Notation
 from dtree_rules.model.schema import Label
-from dtree_rules.tables import numerals
 from dtree_rules.tables.categories import folded, words
 from dtree_rules.tables.columns import as_categories, as_numbers_if_all_are, from_codes, in_order
 from dtree_rules.tables.dates import is_moment, read_moments
-from dtree_rules.tables.numerals import Habit
+from dtree_rules.tables.habit import Habit
 from dtree_rules.tables.spellings import BOOLEANS, Spelt
 from dtree_rules.tables.table import Column, look_up
 

@@ -8,16 +8,16 @@ from functools import cached_property
 from attrs import frozen
 
 from dtree_rules.errors import DtreeError
+from dtree_rules.model import numerals
 from dtree_rules.model.notation import UNKNOWN
 from dtree_rules.model.schema import Feature, Label, Name
 from dtree_rules.model.times import iso
 from dtree_rules.notices import log
-from dtree_rules.tables import numerals
 from dtree_rules.tables.categories import folded, spaced
 from dtree_rules.tables.columns import as_categories, from_codes
 from dtree_rules.tables.dates import is_moment, read_moments
+from dtree_rules.tables.habit import Habit
 from dtree_rules.tables.meaning import Reader, is_number
-from dtree_rules.tables.numerals import Habit
 from dtree_rules.tables.spellings import BOOLEANS, MARKERS, Spelt
 from dtree_rules.tables.table import Column, look_up
 

@@ -8,8 +8,8 @@ from typing import Any
 from attrs import evolve
 
 from dtree_rules.errors import DtreeError, not_among
+from dtree_rules.model.numerals import EXACT_INTEGERS
 from dtree_rules.tables.cells import Cells, Origin
-from dtree_rules.tables.columns import EXACT_INTEGERS
 from dtree_rules.tables.delimited import read_delimited
 from dtree_rules.tables.options import Options
 from dtree_rules.tables.scratch import Scratch

@@ -12,9 +12,9 @@ from dtree_rules.errors import DtreeError
 from dtree_rules.learning.examples import Options, Target, listed
 from dtree_rules.learning.targets import report_unlabelled
 from dtree_rules.learning.weights import checked_weights, require_some
+from dtree_rules.model.numerals import EXACT_INTEGERS
 from dtree_rules.model.schema import Name
 from dtree_rules.tables import Column
-from dtree_rules.tables.columns import EXACT_INTEGERS
 from dtree_rules.tables.frames import among, checked_names
 
 
