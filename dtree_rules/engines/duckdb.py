@@ -113,14 +113,16 @@ class DuckDB(Engine):
         """Writing in order buffers gigabytes, so rows go by their place only if values won't do."""
         with TemporaryDirectory() as folder, connect(threads=self.threads) as database:
             path, by_place = str(Path(folder, "bins")), with_ids and not self._is_varied()
-            table = self._query(f"SELECT *, {_OF_ROW} AS id FROM {_THIS}")
-            source = evolve(self, native=table) if with_ids and not by_place else self
+            source = self._with_hashed_ids() if with_ids and not by_place else self
             write = source._bisected(cuts).write_parquet
             awaited(lambda: write(path, per_thread_output=not by_place), self.database)
             files = glob.escape(path) + ("" if by_place else "/*")
             stored = database.read_parquet(files, hive_partitioning=False, file_row_number=by_place)
             own = "* RENAME (file_row_number AS id)" if by_place else "*"
             yield evolve(self, native=stored.project(own), database=database)
+
+    def _with_hashed_ids(self) -> Self:
+        return evolve(self, native=self._query(f"SELECT *, {_OF_ROW} AS id FROM {_THIS}"))
 
     def _is_varied(self) -> bool:
         """Whether rows are so many, and so seldom alike, that their hashes fall evenly."""

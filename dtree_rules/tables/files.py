@@ -145,7 +145,7 @@ def _marks_shown(sample: Mapping[Name, Sequence[str | None]], missing: Collectio
 
 def _check_marks_agree(columns: Iterable[Column]) -> None:
     """A decimal comma far down the file puts in doubt the points that were taken on trust."""
-    numbers = (column for column in columns if column.categories is None and not column.clock)
+    numbers = (column for column in columns if column.is_numeric)
     marks = {c.notation.decimal: c.name for c in numbers if c.notation and c.gaps() < len(c.values)}
     if {".", ","} <= marks.keys():
         raise DtreeError(

@@ -152,8 +152,7 @@ def without_markers(column: Column, markers: Sequence[Label]) -> Column:
 def without_declared(column: Column, missing: Iterable[str], mark: str | None) -> Column:
     """If -999 is declared to be missing, so is -999.0."""
     markers = [x for cell in missing if (x := numerals.as_number(cell, mark or ".")) is not None]
-    is_numeric = column.categories is None and not column.clock
-    return without_markers(column, markers) if markers and is_numeric else column
+    return without_markers(column, markers) if markers and column.is_numeric else column
 
 
 def is_number(text: str) -> bool:

@@ -54,7 +54,7 @@ def check_for_totals(columns: Sequence[Column], options: Options) -> None:
     if options.footer is not None or not columns or len(columns[0].values) < 3:
         return
     filled = [column for column in columns if math.isfinite(column.values[-1])]
-    numbers = [column for column in filled if column.categories is None and not column.clock]
+    numbers = [column for column in filled if column.is_numeric]
     sums = list(filter(_ends_in_its_sum, numbers))
     terms = sum(np.count_nonzero(np.nan_to_num(column.values[:-1])) for column in sums)
     if terms >= 8 and 2 * len(sums) >= len(numbers):  # too many for chance
@@ -72,8 +72,10 @@ def check_for_totals(columns: Sequence[Column], options: Options) -> None:
 @np.errstate(all="ignore")
 def check_for_subtotals(columns: Sequence[Column], options: Options) -> None:
     """Rows with a label such as North Total, most of which add up the rows since the one before."""
-    numbers = [column for column in columns if column.categories is None and not column.clock]
-    for column in columns if options.footer != 0 else ():
+    if options.footer == 0:
+        return
+    numbers = [column for column in columns if column.is_numeric]
+    for column in columns:
         if not column.categories or not isinstance(column.categories[0], str):
             continue
         cells = column.values[:_LONGEST_GROUP]

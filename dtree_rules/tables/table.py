@@ -33,6 +33,10 @@ class Column:
     notation: Notation | None = field(default=None, kw_only=True)
 
     @property
+    def is_numeric(self) -> bool:
+        return self.categories is None and not self.clock
+
+    @property
     def is_unordered(self) -> bool:
         return self.categories is not None and not self.ordered
 
