@@ -4,9 +4,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import runners
 from hypothesis import HealthCheck, settings
 from servers import local_spark, pg_ctl, private_postgres
 
+from dtree_rules.compiler.sql import DIALECTS
+
+TARGETS = ["python", "python args", "javascript", "javascript args", "c", *DIALECTS]
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile(
@@ -57,6 +61,26 @@ def postgres(tool):
     """A psycopg connection, in autocommit mode."""
     with private_postgres(tool(pg_ctl())) as connection:
         yield connection
+
+
+@pytest.fixture(params=TARGETS)
+def engine(request, tool):
+    name, _, signature = request.param.partition(" ")
+    options = {"signature": signature or "row"}
+    if name == "spark":
+        session = request.getfixturevalue("spark")
+        session.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
+    yield {
+        "python": lambda: runners.Python(tool("python3.8"), **options),
+        "javascript": lambda: runners.JavaScript(tool("node"), **options),
+        "c": lambda: runners.C(tool("gcc")),
+        "sqlite": runners.SQLite,
+        "duckdb": runners.DuckDB,
+        "postgresql": lambda: runners.PostgreSQL(request.getfixturevalue("postgres")),
+        "spark": lambda: runners.Spark(session),
+    }[name]()
+    if name == "spark":
+        session.conf.unset("spark.sql.session.timeZone")
 
 
 @pytest.fixture
