@@ -51,6 +51,23 @@ def parquet():
                 show(learner, stop, *job.result())
 
 
+def scoring():
+    """A tree of depth 8 on five million rows, in DuckDB and by way of pandas and scikit-learn."""
+    import pandas as pd
+
+    heading("seconds", "scikit-learn", "times faster")
+    with TemporaryDirectory() as folder:
+        write_parquet(folder, range(5))
+        numbers = [f"x{i}" for i in range(16)]
+        lesson = pd.read_parquet(f"{folder}/0.parquet")[:100_000]
+        peer = sklearn_tree("classification", max_depth=8).fit(lesson[numbers], lesson.y)
+        tree = dt.convert(peer)
+        ours, found = fastest(lambda: dt.predict(tree, folder).sum("prediction").fetchall())
+        theirs, labels = fastest(lambda: peer.predict(pd.read_parquet(folder, columns=numbers)))
+        assert found == [(labels.sum(),)]
+        show(ours, theirs, theirs / ours)
+
+
 def accuracy():
     """Depth 8, on the suite's tables of 4,000 rows or more."""
     heading("table", "exact", "on DuckDB", "points gained")
@@ -106,9 +123,9 @@ def mllib(table):
 
 if __name__ == "__main__":
     # Imported here, so that the processes whose memory is measured do without scikit-learn.
-    from timing import fastest, heading, held_out, show, suite
+    from timing import fastest, heading, held_out, show, sklearn_tree, suite
 
     logging.disable()
-    for section in (accuracy, parquet, spark):
+    for section in (accuracy, parquet, scoring, spark):
         if section.__name__ in sys.argv or not sys.argv[1:]:
             section()
